@@ -57,6 +57,30 @@ Lanes loadPattern(const Memory &memory, Lanes base, ArrayRef<int64_t> offsets) {
   return result;
 }
 
+/// Loads the valid lanes as one masked run. Null if they lie far apart, or two are the same.
+Lanes loadMaskedPattern(const Memory &memory, Lanes base, ArrayRef<int64_t> offsets, Lanes valid) {
+  Writer &w = base.writer();
+  int64_t width = std::ssize(offsets), first = *llvm::min_element(offsets),
+          span = *llvm::max_element(offsets) - first + 1;
+  if (span > kMaxSpread * width)
+    return {};
+  auto places = llvm::map_to_vector(offsets, [&](int64_t at) { return at - first; });
+  bool isPlain = llvm::equal(places, llvm::seq(width));
+  if (!isPlain) {
+    // The gaps, and what rounds the run up to whole registers, take a lane of zeros.
+    SmallVector<int64_t> owners(llvm::PowerOf2Ceil(span), width);
+    for (auto [lane, place] : llvm::enumerate(places))
+      if (std::exchange(owners[place], lane) != width)
+        return {};
+    valid = shuffleLanes(valid, w.boolean(false).widenTo(width), owners);
+  }
+  Type element = storedType(memory.element), type = vectorOf(element, valid.width());
+  Lanes run = w.wrap(LLVM::MaskedLoadOp::create(
+      w, type, advance(memory.pointer, element, base + first).value(), valid.value(),
+      LLVM::ZeroOp::create(w, type), alignmentOf(element)));
+  return isPlain ? run : shuffleLanes(run, run, places);
+}
+
 Lanes loadStored(IndexSpace &space, const Memory &memory, const IndexExpr &position, Lanes valid) {
   Writer &w = memory.pointer.writer();
   Type element = storedType(memory.element);
@@ -74,12 +98,8 @@ Lanes loadStored(IndexSpace &space, const Memory &memory, const IndexExpr &posit
     int64_t first = *llvm::min_element(*offsets), last = *llvm::max_element(*offsets);
     if ((valid.width() == 1 || width == 1) && last - first < memory.size)
       return loadPattern(memory, select(any(valid), base, w.i64(-first)), *offsets);
-    if (isConsecutive(offsets)) {
-      Type type = vectorOf(element, width);
-      return w.wrap(LLVM::MaskedLoadOp::create(
-          w, type, advance(memory.pointer, element, base).value(), valid.widenTo(width).value(),
-          LLVM::ZeroOp::create(w, type), alignmentOf(element)));
-    }
+    if (Lanes lanes = loadMaskedPattern(memory, base, *offsets, valid.widenTo(width)))
+      return lanes;
   }
   Lanes positions = space.emit(position);
   if (valid)
