@@ -16,6 +16,7 @@ plait_mlir_library(plait_compiler
   explain/html.cc
   explain/text.cc
   explain/verify.cc
+  large_stack.cc
   module.cc
   nesting.cc
   pipeline.cc

@@ -9,8 +9,6 @@
 #include "runtime/errors.h"
 #include "runtime/status_macros.h"
 
-#include "llvm/Support/xxhash.h"
-
 #include <chrono>
 
 namespace plait {
@@ -37,14 +35,6 @@ absl::StatusOr<Mesh> toMesh(MeshAttr mesh, int64_t deviceCount) {
   for (mlir::StringAttr name : mesh.getNames())
     names.push_back(name.str());
   return Mesh::create(mesh.getSizes(), names);
-}
-
-/// Of what each device computes, without source positions, and before any choice that suits a CPU.
-uint64_t fingerprintOf(mlir::ModuleOp graph) {
-  std::string text;
-  llvm::raw_string_ostream out(text);
-  graph.print(out, mlir::OpPrintingFlags().assumeVerified());
-  return llvm::xxh3_64bits(text);
 }
 
 absl::StatusOr<Compilation> compileCopy(ModuleState &state, const CompileOptions &options) {

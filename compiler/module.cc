@@ -3,6 +3,7 @@
 #include "compiler/nesting.h"
 #include "compiler/pipeline.h"
 #include "compiler/rehearsal.h"
+#include "dialects/plait/ops.h"
 #include "dialects/vhlo/artifact.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
@@ -49,6 +50,15 @@ bool regionsNestTooDeeply(mlir::Operation *root) {
   return false;
 }
 
+/// A newer file may fail to parse before the verifier could look at its version.
+void blameNewerFormat(llvm::StringRef text, mlir::MLIRContext &context) {
+  llvm::StringRef rest = text.split(mlir::plait::kVersionAttr).second.ltrim();
+  int64_t version = 0;
+  if (rest.consume_front("=") && !(rest = rest.ltrim()).consumeInteger(10, version))
+    (void)mlir::plait::checkFormatVersion(mlir::UnknownLoc::get(&context),
+                                          mlir::Builder(&context).getI64IntegerAttr(version));
+}
+
 mlir::LogicalResult parseInto(ModuleState &state, llvm::StringRef source) {
   mlir::Location nowhere = mlir::UnknownLoc::get(&state.context);
   if (source.size() > Module::kMaxBytes)
@@ -71,8 +81,10 @@ mlir::LogicalResult parseInto(ModuleState &state, llvm::StringRef source) {
   sources.AddNewSourceBuffer(std::move(buffer), {});
   mlir::ParserConfig config(&state.context, /*verifyAfterParse=*/false);
   state.op = mlir::parseSourceFile<mlir::ModuleOp>(sources, config);
-  if (!state.op)
+  if (!state.op) {
+    blameNewerFormat(source, state.context);
     return mlir::failure();
+  }
   if (regionsNestTooDeeply(*state.op)) {
     state.op.release(); // Even destroying it would recurse.
     return mlir::emitError(nowhere, "nesting exceeds the limit of ") << Module::kMaxNesting;

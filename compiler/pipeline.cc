@@ -13,6 +13,7 @@
 #include "plait/cluster.h"
 
 #include "mlir/Transforms/Passes.h"
+#include "llvm/Support/xxhash.h"
 
 namespace plait {
 
@@ -112,6 +113,13 @@ void addPlanningPasses(mlir::OpPassManager &manager, const PipelineOptions &opti
 void addKernelPasses(mlir::OpPassManager &manager, const PipelineOptions &options) {
   addPlanningPasses(manager, options);
   addCodePasses(manager, options);
+}
+
+uint64_t fingerprintOf(mlir::ModuleOp graph) {
+  std::string text;
+  llvm::raw_string_ostream out(text);
+  graph.print(out, mlir::OpPrintingFlags().assumeVerified());
+  return llvm::xxh3_64bits(text);
 }
 
 mlir::FailureOr<CompiledProgram> compileGraph(mlir::ModuleOp module,

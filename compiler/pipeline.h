@@ -64,6 +64,10 @@ void addPlanningPasses(mlir::OpPassManager &manager, const PipelineOptions &opti
 /// From that graph to a plan whose kernels are in the LLVM dialect.
 void addKernelPasses(mlir::OpPassManager &manager, const PipelineOptions &options);
 
+/// A hash of what each device computes after addGraphPasses: without source positions, and
+/// before any choice that suits a CPU.
+uint64_t fingerprintOf(mlir::ModuleOp graph);
+
 /// Compiles a module that has been through addGraphPasses, consuming its contents. The plan does
 /// not depend on the MLIR context. Errors are reported as diagnostics.
 mlir::FailureOr<CompiledProgram> compileGraph(mlir::ModuleOp module,

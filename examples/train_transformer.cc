@@ -92,12 +92,15 @@ void train(const Mesh &mesh, int64_t steps) {
     Tensor loss =
         trainer.step(step, 2e-3 * (1 - static_cast<double>(step - 1) / static_cast<double>(steps)));
     plait::sync();
-    if (processIndex() != 0 || (step > 2 && step % 50 != 0 && step != steps))
+    if (step > 2 && step % 50 != 0 && step != steps)
+      continue;
+    double value = loss.item(); // On every rank, since reading may move data.
+    if (processIndex() != 0)
       continue;
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);
     std::printf("step %5" PRId64 "  loss %.5f  %6.2f s  compiles %" PRId64 "  peak %.1f MiB\n",
-                step, loss.item(),
+                step, value,
                 std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
                 metrics().compiles, static_cast<double>(usage.ru_maxrss) / 1024);
     std::fflush(stdout);

@@ -1,4 +1,4 @@
-// Every stage of the pipeline, in its order. Each pass is defined in the file of the same name.
+// The passes, by folder. Each is defined in the file of its name; compiler/pipeline.cc orders them.
 include "mlir/Pass/PassBase.td"
 
 class Plait_Pass<string name> : Pass<"plait-" # name, "::mlir::ModuleOp">;
@@ -7,14 +7,15 @@ class Plait_Pass<string name> : Pass<"plait-" # name, "::mlir::ModuleOp">;
 
 def Import : Plait_Pass<"import"> {
   let summary = "Turns a StableHLO or plait module into one function of plait ops";
-  let options = [Option<"entry", "entry", "std::string", "\"main\"", "The function to keep">];
+  let options = [Option<"function", "function", "std::string", "\"main\"", "The function to keep">];
   let dependentDialects = ["::mlir::plait::PlaitDialect"];
 }
 
 // autodiff/
 
-def Autodiff : Plait_Pass<"autodiff"> {
+def Differentiate : Plait_Pass<"differentiate"> {
   let summary = "Replaces each autodiff.gradient by the ops that compute it, in reverse mode";
+  let description = "Runs before `plait-import`, which refuses the `autodiff` dialect.";
 }
 
 // interpret/
@@ -105,13 +106,17 @@ def PlanBuffers : Plait_Pass<"plan-buffers"> {
 
 // tile/
 
+defvar Plait_CpuOption =
+    Option<"cpu", "cpu", "std::string", [{"host"}], "host, avx2, avx512, neon or portable">;
+
 class Plait_CpuPass<string name, list<Option> more = []> : Plait_Pass<name> {
   let options = [
-    Option<"cpu", "cpu", "std::string", [{"host"}], "host, avx2, avx512, neon or portable">,
+    Plait_CpuOption,
     Option<"threads", "threads", "int64_t", "1", "How many threads to cut work for">] # more;
 }
 
-def HoistPacking : Plait_CpuPass<"hoist-packing"> {
+def HoistPacking : Plait_Pass<"hoist-packing"> {
+  let options = [Plait_CpuOption];
   let summary = "Packs a product's rhs ahead of a loop that does not change it. Runs before fusion";
 }
 
@@ -128,7 +133,7 @@ def EmitKernels : Plait_CpuPass<"emit-kernels"> {
 
 def MergeKernels : Plait_Pass<"merge-kernels"> {
   let summary = "Makes kernels that differ only in their sizes share their code";
-  let options = [Option<"leastKernels", "least-kernels", "int64_t", "64",
+  let options = [Option<"minKernels", "min-kernels", "int64_t", "64",
                         "A program with fewer distinct kernels is left alone">];
 }
 
@@ -136,6 +141,6 @@ def CompileLoops : Plait_Pass<"compile-loops"> {
   let summary = "Turns each loop without collectives into one native function";
 }
 
-def LowerToLLVM : Plait_Pass<"lower-to-llvm"> {
-  let summary = "Replaces structured control flow, leaving functions in the LLVM dialect alone";
+def LowerControlFlow : Plait_Pass<"lower-control-flow"> {
+  let summary = "Replaces the structured loops and branches of generated code by jumps";
 }

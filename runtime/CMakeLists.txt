@@ -11,6 +11,8 @@ add_library(plait_runtime STATIC
   mesh.cc
   placement.cc
   profile.cc
+  ranks.cc
+  steps.cc
   types.cc
   artifact/cpu_features.cc
   artifact/format.cc
@@ -21,13 +23,13 @@ add_library(plait_runtime STATIC
   cluster/meeting.cc
   cluster/network.cc
   cluster/open_mpi.cc
-  cluster/ranks.cc
   cluster/redistribution.cc
   cluster/schedule.cc
   execution/exchange.cc
   execution/executor.cc
   execution/program.cc
   execution/queue.cc
+  files/atomic_file.cc
   memory/block.cc
   memory/box_copy.cc
   memory/combine.cc
@@ -55,6 +57,6 @@ set_source_files_properties(routines/fft.cc routines/decompositions.cc
   PROPERTIES COMPILE_OPTIONS -fcx-limited-range)
 
 # Apart from plait_runtime, which should not need libzip.
-add_library(plait_array_files STATIC files/array_files.cc files/atomic_file.cc files/npy.cc)
+add_library(plait_array_files STATIC files/array_files.cc files/npy.cc)
 target_include_directories(plait_array_files PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(plait_array_files PUBLIC plait_runtime PRIVATE plait_zip)

@@ -45,6 +45,12 @@ absl::Status checkArguments(const Program &program, std::span<const DeviceArray>
   return absl::OkStatus();
 }
 
+absl::Status checkRun(const Program &program, const Mesh &mesh,
+                      std::span<const DeviceArray> arguments) {
+  absl::Status status = checkMesh(program, mesh);
+  return giveUp(program, status.ok() ? checkArguments(program, arguments) : status);
+}
+
 /// `donors` is empty, or has for each result an array that takes its place, or null.
 absl::Status allocateResults(const Program &program, const Event &ready,
                              std::vector<DeviceArray> &results,
@@ -169,8 +175,7 @@ absl::StatusOr<DeviceArray> Executable::placeArgument(size_t index, const Array 
 
 absl::StatusOr<RunResult> Executable::run(const Mesh &mesh, std::span<const DeviceArray> arguments,
                                           const RunOptions &options) const {
-  PLAIT_RETURN_IF_ERROR(checkMesh(*program, mesh));
-  PLAIT_RETURN_IF_ERROR(checkArguments(*program, arguments));
+  PLAIT_RETURN_IF_ERROR(checkRun(*program, mesh, arguments));
   RunResult outcome;
   PLAIT_RETURN_IF_ERROR(allocateResults(*program, {}, outcome.results));
   PLAIT_RETURN_IF_ERROR(runInto(outcome, *program, mesh, arguments, options));
@@ -180,8 +185,7 @@ absl::StatusOr<RunResult> Executable::run(const Mesh &mesh, std::span<const Devi
 absl::StatusOr<RunResult> Executable::runDonating(const Mesh &mesh,
                                                   std::vector<DeviceArray> arguments,
                                                   const RunOptions &options) const {
-  PLAIT_RETURN_IF_ERROR(checkMesh(*program, mesh));
-  PLAIT_RETURN_IF_ERROR(checkArguments(*program, arguments));
+  PLAIT_RETURN_IF_ERROR(checkRun(*program, mesh, arguments));
   RunResult outcome;
   std::vector<const DeviceArray *> donors;
   for (size_t i = 0; const Port &port : program->plan.arguments) {
@@ -199,8 +203,7 @@ absl::StatusOr<RunResult> Executable::runDonating(const Mesh &mesh,
 absl::StatusOr<EnqueuedRun> Executable::enqueue(const Mesh &mesh,
                                                 std::vector<DeviceArray> arguments,
                                                 RunOptions options) const {
-  PLAIT_RETURN_IF_ERROR(checkMesh(*program, mesh));
-  PLAIT_RETURN_IF_ERROR(checkArguments(*program, arguments));
+  PLAIT_RETURN_IF_ERROR(checkRun(*program, mesh, arguments));
   // Ranks must meet in one order, which queues that run side by side would not keep.
   if (program->isSpread) {
     PLAIT_ASSIGN_OR_RETURN(RunResult outcome, run(mesh, arguments, options));
@@ -222,14 +225,14 @@ absl::StatusOr<std::vector<RunResult>>
 Executable::runReplicas(const Mesh &mesh, std::span<const std::vector<DeviceArray>> arguments,
                         const RunOptions &options) const {
   int64_t replicas = std::ssize(arguments);
-  PLAIT_RETURN_IF_ERROR(checkMesh(*program, mesh, replicas));
+  PLAIT_RETURN_IF_ERROR(giveUp(*program, checkMesh(*program, mesh, replicas)));
   RunControl control;
   EndOnStop onStop(options.stop, control), onClose(mesh.closing(), control);
   std::vector<ReadyArguments> ready(replicas);
   std::vector<RunResult> outcomes(replicas);
   for (int64_t r = 0; r < replicas; ++r) {
-    PLAIT_RETURN_IF_ERROR(
-        within(absl::StrCat("replica ", r), checkArguments(*program, arguments[r])));
+    PLAIT_RETURN_IF_ERROR(giveUp(
+        *program, within(absl::StrCat("replica ", r), checkArguments(*program, arguments[r]))));
     PLAIT_RETURN_IF_ERROR(giveUp(*program, ready[r].prepare(*program, arguments[r], control)));
     PLAIT_RETURN_IF_ERROR(allocateResults(*program, {}, outcomes[r].results));
     fillDonations(*program, ready[r].arrays(), outcomes[r].results);

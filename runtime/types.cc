@@ -109,7 +109,7 @@ int64_t saturatingProduct(int64_t a, int64_t b) {
 
 int bitWidth(DType type) { return formatOf(type).bits; }
 int64_t byteSize(DType type) { return (bitWidth(type) + 7) / 8; }
-std::string_view name(DType type) { return formatOf(type).name; }
+std::string_view toString(DType type) { return formatOf(type).name; }
 
 std::optional<DType> parseDType(std::string_view name) {
   for (size_t i = 0; i < kFormats.size(); ++i)
@@ -174,7 +174,7 @@ std::string ArrayType::toString() const {
   std::string text;
   for (int64_t size : shape)
     text += std::to_string(size) + "x";
-  return text.append(name(dtype));
+  return text.append(plait::toString(dtype));
 }
 
 } // namespace plait

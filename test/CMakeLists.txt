@@ -76,3 +76,5 @@ endif()
 if(PLAIT_BUILD_PYTHON)
   add_subdirectory(python)
 endif()
+
+plait_add_test(layers COMMAND ${PLAIT_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_layers.py)

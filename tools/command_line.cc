@@ -1,7 +1,6 @@
 #include "tools/command_line.h"
 
 #include "runtime/errors.h"
-#include "runtime/files/atomic_file.h"
 #include "runtime/status_macros.h"
 #include "tools/version.h"
 
@@ -48,17 +47,31 @@ void addCompileFlags(std::vector<Flag> &flags, CompileOptions &options) {
 absl::Status applyFlags(const std::vector<Flag> &flags, int argc, char **argv) {
   constexpr int kFirstCode = 256; // Above the codes of single letters.
   std::vector<option> options;
+  std::string letters = ":";
   for (const Flag &flag : flags) {
     int takes = *flag.value == '=' ? required_argument
                 : *flag.value      ? optional_argument
                                    : no_argument;
     options.push_back({flag.name, takes, nullptr, kFirstCode + int(options.size())});
+    if (flag.letter)
+      letters += std::string(1, flag.letter) + (takes == required_argument ? ":" : "");
   }
   options.push_back({});
-  for (int code; (code = getopt_long_only(argc, argv, ":", options.data(), nullptr)) != -1;) {
+  for (int code;
+       (code = getopt_long(argc, argv, letters.c_str(), options.data(), nullptr)) != -1;) {
     if (code == '?')
-      return invalid("cannot understand ", argv[optind - 1], "; see --help");
-    const Flag &flag = flags[(code == ':' ? optopt : code) - kFirstCode];
+      return invalid("cannot understand ",
+                     optopt > 0 && optopt < kFirstCode ? std::string{'-', char(optopt)}
+                                                       : argv[optind - 1],
+                     "; see --help");
+    int found = code == ':' ? optopt : code;
+    const Flag &flag = found < kFirstCode ? *std::ranges::find(flags, found, &Flag::letter)
+                                          : flags[found - kFirstCode];
+    // An abbreviation would stop working once another flag began with it.
+    std::string_view written = argv[optind - (optarg && optarg == argv[optind - 1] ? 2 : 1)];
+    if (found >= kFirstCode && written.substr(2, written.find('=') - 2) != flag.name)
+      return invalid("cannot understand ", std::string(written), "; did you mean --", flag.name,
+                     "?");
     if (code == ':' || (optarg && !*optarg))
       return invalid("--", flag.name, " needs a value, as in --", flag.name, flag.value);
     flag.apply(optarg ? optarg : "");
@@ -74,7 +87,7 @@ absl::StatusOr<std::optional<std::string>> readCommandLine(int argc, char **argv
                                                            CompileOptions &options) {
   bool wantsHelp = false, wantsVersion = false;
   addCompileFlags(flags, options);
-  flags.push_back({"help", "", "print this text", [&](Value) { wantsHelp = true; }});
+  flags.push_back({"help", "", "print this text", [&](Value) { wantsHelp = true; }, 'h'});
   flags.push_back({"version", "", "print the version", [&](Value) { wantsVersion = true; }});
   PLAIT_RETURN_IF_ERROR(applyFlags(flags, argc, argv));
   if (wantsHelp) {
@@ -101,14 +114,6 @@ absl::StatusOr<std::optional<std::string>> readCommandLine(int argc, char **argv
   if (!(options.autotuneSeconds >= 0 && options.autotuneSeconds <= 1e6))
     return invalid("--max-autotune needs a number of seconds from 0 to 1e6");
   return argv[optind];
-}
-
-absl::Status writeText(const std::string &path, const std::string &text) {
-  auto write = [&](std::FILE *file) {
-    std::fwrite(text.data(), 1, text.size(), file);
-    return absl::OkStatus();
-  };
-  return within(path, runtime::writeFileAtomically(path, write));
 }
 
 int runMain(const char *tool, absl::FunctionRef<absl::Status()> body) {

@@ -12,6 +12,8 @@ struct Flag {
   const char *value;
   const char *help;
   std::function<void(const std::string &)> apply;
+  /// Its short form, as in -o, if it has one.
+  char letter = 0;
 };
 
 /// Reads `flags`, and those that set `options`. Returns the program's file, or nothing once it has
@@ -20,8 +22,6 @@ absl::StatusOr<std::optional<std::string>> readCommandLine(int argc, char **argv
                                                            const char *summary,
                                                            std::vector<Flag> flags,
                                                            CompileOptions &options);
-
-absl::Status writeText(const std::string &path, const std::string &text);
 
 /// Runs a tool, prints its error if it has one, and returns its exit status.
 int runMain(const char *tool, absl::FunctionRef<absl::Status()> body);

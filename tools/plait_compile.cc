@@ -1,6 +1,7 @@
 // plait-compile: compiles a program ahead of time. docs/plait-compile.md has its contract.
 #include "plait/ahead_of_time.h"
 #include "runtime/errors.h"
+#include "runtime/files/atomic_file.h"
 #include "runtime/status_macros.h"
 #include "tools/command_line.h"
 
@@ -27,7 +28,7 @@ absl::Status runTool(int argc, char **argv) {
   ArtifactOptions options{.name = ""};
   std::filesystem::path output, header;
   std::vector<Flag> flags{
-      {"output", "=FILE", "the artifact; also as -o FILE", [&](Value path) { output = path; }},
+      {"output", "=FILE", "the artifact; also as -o FILE", [&](Value path) { output = path; }, 'o'},
       {"header", "=FILE", "the header (default: the artifact's name with .h)",
        [&](Value path) { header = path; }},
       {"name", "=NAME", "starts the names in the header (default: the artifact's name)",
@@ -53,8 +54,8 @@ absl::Status runTool(int argc, char **argv) {
   PLAIT_ASSIGN_OR_RETURN(ArtifactFiles files, compileAheadOfTime(module, options));
   if (!files.warnings.empty())
     std::cerr << files.warnings << "\n";
-  PLAIT_RETURN_IF_ERROR(writeText(output, files.artifact));
-  return writeText(header, files.header);
+  PLAIT_RETURN_IF_ERROR(runtime::writeFileAtomically(output, files.artifact));
+  return runtime::writeFileAtomically(header, files.header);
 }
 
 } // namespace

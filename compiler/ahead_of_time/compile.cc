@@ -1,8 +1,6 @@
 #include "compiler/ahead_of_time/parts.h"
-#include "compiler/backend/autotune.h"
 #include "compiler/backend/build_plan.h"
 #include "compiler/backend/code_generation.h"
-#include "compiler/backend/export_plan.h"
 #include "compiler/diagnostics.h"
 #include "compiler/module_state.h"
 #include "plait/ahead_of_time.h"
@@ -12,7 +10,6 @@
 #include "runtime/status_macros.h"
 
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/xxhash.h"
 
 namespace plait {
 namespace {
@@ -57,15 +54,19 @@ mlir::FailureOr<std::vector<std::string>> compileObjects(mlir::ModuleOp module,
                                                          const PipelineOptions &options,
                                                          const Cpu &cpu,
                                                          runtime::Artifact &artifact) {
-  mlir::PassManager planning(module.getContext()), coding(module.getContext());
-  addGraphPasses(planning, options);
+  mlir::PassManager partitioning(module.getContext()), planning(module.getContext());
+  addGraphPasses(partitioning, options);
   addPlanningPasses(planning, options);
-  coding.enableVerifier(false);
-  addCodePasses(coding, options);
-  if (failed(planning.run(module)) ||
-      (options.maxAutotune && failed(autotune(module, options, cpu))) ||
-      failed(coding.run(module)) || failed(exportPlan(module, artifact.plan, artifact.kernels)))
+  if (failed(partitioning.run(module)))
     return mlir::failure();
+  artifact.plan.fingerprint = fingerprintOf(module);
+  if (failed(planning.run(module)))
+    return mlir::failure();
+  mlir::FailureOr<std::vector<std::string>> kernels =
+      lowerToPlan(module, options, cpu, artifact.plan);
+  if (failed(kernels))
+    return mlir::failure();
+  artifact.kernels = *std::move(kernels);
   return generateCode(module, artifact.kernels, cpu, CodeFormat::Object);
 }
 
@@ -96,7 +97,6 @@ absl::StatusOr<ArtifactFiles> compileAheadOfTime(const Module &module,
     if (!objects->empty()) {
       PLAIT_ASSIGN_OR_RETURN(artifact.library, linkLibrary(*objects, artifact.architecture));
     }
-    artifact.plan.fingerprint = llvm::xxh3_64bits(artifact.library);
     return ArtifactFiles{runtime::encodeArtifact(artifact), writeHeader(name, artifact.plan),
                          errors.warnings()};
   } catch (const std::bad_alloc &) {

@@ -25,7 +25,7 @@ std::string writeHeader(const std::string &name, const runtime::Plan &plan) {
   std::string upper = absl::AsciiStrToUpper(name), lengths, parameters, lists[2];
   for (bool isResult : {false, true}) {
     int number = 0;
-    for (const runtime::Port &port : isResult ? plan.results : plan.arguments) {
+    for (const Port &port : isResult ? plan.results : plan.arguments) {
       std::string array = absl::StrCat(isResult ? "result" : "argument", number++);
       bool isComplex = port.type.dtype == DType::Complex64 || port.type.dtype == DType::Complex128;
       // Axis names come from the program, and must not end the comment.

@@ -70,7 +70,21 @@ void addCodePasses(mlir::OpPassManager &manager, const PipelineOptions &options)
   manager.addPass(ir::createEmitKernels({options.cpu, options.threads}));
   manager.addPass(ir::createMergeKernels());
   manager.addPass(ir::createCompileLoops());
-  manager.addPass(ir::createLowerToLLVM());
+  manager.addPass(ir::createLowerControlFlow());
+}
+
+mlir::FailureOr<std::vector<std::string>> lowerToPlan(mlir::ModuleOp module,
+                                                      const PipelineOptions &options,
+                                                      const ir::simd::Cpu &cpu,
+                                                      runtime::Plan &plan) {
+  mlir::PassManager manager(module.getContext());
+  manager.enableVerifier(false);
+  addCodePasses(manager, options);
+  std::vector<std::string> kernels;
+  if ((options.maxAutotune && mlir::failed(autotune(module, options, cpu))) ||
+      mlir::failed(manager.run(module)) || mlir::failed(exportPlan(module, plan, kernels)))
+    return mlir::failure();
+  return kernels;
 }
 
 mlir::LogicalResult buildPlan(mlir::ModuleOp module, const PipelineOptions &options,
@@ -92,23 +106,19 @@ mlir::LogicalResult buildPlan(mlir::ModuleOp module, const PipelineOptions &opti
 
   if (entry)
     declareFunctions(module, entry->back());
-  else if (options.maxAutotune && mlir::failed(autotune(module, options, *cpu)))
-    return mlir::failure();
-  mlir::PassManager manager(module.getContext());
-  manager.enableVerifier(false);
-  addCodePasses(manager, options);
-  std::vector<std::string> kernels;
-  if (mlir::failed(manager.run(module)) || mlir::failed(exportPlan(module, program.plan, kernels)))
+  mlir::FailureOr<std::vector<std::string>> kernels =
+      lowerToPlan(module, options, *cpu, program.plan);
+  if (mlir::failed(kernels))
     return mlir::failure();
   if (!entry) {
     std::string functions = listFunctions(module);
-    entry = generateCode(module, kernels, *cpu, CodeFormat::Object);
+    entry = generateCode(module, *kernels, *cpu, CodeFormat::Object);
     if (!entry)
       return mlir::failure();
     entry->push_back(functions);
     cache.write(*entry);
   }
-  if (llvm::Error error = loadKernels(llvm::ArrayRef(*entry).drop_back(), kernels, program.plan))
+  if (llvm::Error error = loadKernels(llvm::ArrayRef(*entry).drop_back(), *kernels, program.plan))
     return report(std::move(error));
   return mlir::success();
 }

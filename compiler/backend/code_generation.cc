@@ -1,6 +1,6 @@
 #include "compiler/backend/code_generation.h"
 
-#include "plait/threads.h"
+#include "runtime/threads/crew.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -255,7 +255,7 @@ mlir::FailureOr<std::vector<std::string>> generateCode(mlir::ModuleOp module,
   std::vector<Unit> units = dealFunctions(module, entries, cpu.threads);
   std::vector<std::string> files(units.size()), errors(units.size());
   std::mutex mlirLock;
-  parallelFor(
+  runtime::parallelFor(
       std::ssize(units),
       [&](int64_t i) {
         if (llvm::Error error = compileUnit(units[i], cpu, format, mlirLock).moveInto(files[i]))

@@ -51,12 +51,11 @@ Placement placementOf(ir::sharding::SpecAttr spec, int64_t devices) {
   return placement;
 }
 
-std::vector<runtime::Port> portsOf(mlir::TypeRange types, mlir::ArrayAttr attributes,
-                                   int64_t devices) {
-  std::vector<runtime::Port> ports;
+std::vector<Port> portsOf(mlir::TypeRange types, mlir::ArrayAttr attributes, int64_t devices) {
+  std::vector<Port> ports;
   for (auto [type, own] : llvm::zip_equal(types, attributes.getAsRange<mlir::DictionaryAttr>())) {
     auto whole = own.getAs<mlir::TypeAttr>(ir::kWholeTypeAttr);
-    runtime::Port &port = ports.emplace_back(arrayTypeOf(whole ? whole.getValue() : type));
+    Port &port = ports.emplace_back(arrayTypeOf(whole ? whole.getValue() : type));
     port.placement = Placement::replicated(std::ssize(port.type.shape), devices);
     if (auto spec = own.getAs<ir::sharding::SpecAttr>(ir::kShardingAttr)) {
       port.placement = placementOf(spec, devices);

@@ -45,7 +45,7 @@ CollectiveFact describeCollective(IsCollective op) {
   CollectiveFact fact{nameOf(op), std::llround(op.getBytesSent())};
   if (auto groups = dyn_cast<sharding::GroupsAttr>(op.getGroups()))
     fact.name += " over " + groups.getMesh().describe(groups.getAxes());
-  else if (!isa<PermuteOp>(op))
+  else if (!isa<CollectivePermuteOp>(op))
     fact.name += " in groups of " + std::to_string(op.getGroupSize());
   for (const partition::Reason &reason : partition::readReasons(op.getLoc())) {
     Cause &cause =

@@ -2,7 +2,6 @@
 plait_mlir_library(plait_lazy_bridge emit.cc program.cc LINKS plait_compiler)
 
 add_library(plait_lazy STATIC
-  atomic_file.cc
   backlog.cc
   differences.cc
   errors.cc

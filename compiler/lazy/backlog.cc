@@ -59,7 +59,8 @@ std::vector<NodePtr> findRoots() {
     for (const NodePtr &operand : node->operands)
       ++uses[operand.get()];
   for (const NodePtr &node : awaited)
-    if (node->op <= Op::Result && node.use_count() > uses[node.get()] + 1)
+    // Another thread's job refers to its interior nodes too.
+    if (node->op <= Op::Result && !node->isInterior && node.use_count() > uses[node.get()] + 1)
       roots.push_back(node);
   return roots;
 }

@@ -85,7 +85,8 @@ std::string compare(const ProgramSource &before, const ProgramSource &now) {
       return located(firstUse(*now.graph, i),
                      change(absl::StrCat("the sharding of argument ", i),
                             text(before.shardings[i].get()), text(now.shardings[i].get())));
-  return "";
+  auto state = [](bool isOn) { return isOn ? "on" : "off"; };
+  return change("max-autotune", state(before.maxAutotune), state(now.maxAutotune));
 }
 
 /// Counts the positions at which the graphs have the same op, less those at which they do not.

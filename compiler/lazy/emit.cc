@@ -62,7 +62,7 @@ private:
 mlir::RankedTensorType Emitter::typeOf(const ArrayType &type) {
   mlir::Type &element = elements[static_cast<int>(type.dtype)];
   if (!element)
-    element = mlir::parseType(name(type.dtype), b.getContext());
+    element = mlir::parseType(toString(type.dtype), b.getContext());
   return mlir::RankedTensorType::get(type.shape, element);
 }
 
@@ -233,7 +233,12 @@ mlir::ModuleOp Emitter::emitModule(const ProgramSource &source) {
     if (isDead)
       function.setArgAttr(i, ir::kDonatedAttr, b.getUnitAttr());
   b.setInsertionPointToEnd(function.addEntryBlock());
+  for (auto [argument, line] : llvm::zip(function.getArguments(), source.graph->inputLines))
+    if (line.file)
+      argument.setLoc(mlir::FileLineColLoc::get(b.getContext(), line.file, line.line, 0));
   Values results = emitGraph(*source.graph, function.getArguments());
+  if (!results.empty())
+    b.setLoc(results.front().getLoc());
   mlir::func::ReturnOp::create(b, results);
   function.setType(b.getFunctionType(types, ValueRange(results).getTypes()));
   return module;

@@ -42,16 +42,20 @@ template <typename... Pieces>
   raise(absl::StatusCode::kInvalidArgument, absl::StrCat(pieces...));
 }
 
+inline void throwIfError(const absl::Status &status) {
+  if (!status.ok())
+    raise(status.code(), std::string(status.message()));
+}
+
 template <typename T>
 T valueOrThrow(absl::StatusOr<T> result) {
-  if (!result.ok())
-    raise(result.status().code(), std::string(result.status().message()));
+  throwIfError(result.status());
   return *std::move(result);
 }
 
 /// As in "8x64", or "scalar".
 std::string describe(const Shape &shape);
-inline std::string describe(DType dtype) { return std::string(name(dtype)); }
+inline std::string describe(DType dtype) { return std::string(toString(dtype)); }
 
 } // namespace plait::lazy
 

@@ -18,6 +18,7 @@ namespace {
 
 WaitWrapper waitWrapper = nullptr;
 thread_local std::weak_ptr<const Program> lastRun;
+thread_local std::shared_ptr<const Graph> lastGraph;
 thread_local bool tunes = false;
 thread_local std::stop_token stopToken;
 
@@ -101,6 +102,7 @@ void planCone(Job &job, Cone &cone, std::span<const NodePtr> roots) {
     if (node->op <= Op::Result &&
         ((escapes && !isFree(node->op)) || (isKept && isCostly(node->op))))
       isOutput[i] = true;
+    node->isInterior = !isOutput[i] && !escapes;
     if (isOutput[i] || !escapes)
       for (const NodePtr &operand : node->operands)
         ++uses[cone.slotOf(operand)];
@@ -189,7 +191,7 @@ bool claim(Job &job, std::span<const NodePtr> roots) {
 std::shared_ptr<const Sharding> shardingOf(const Job &job, const Sharding::Dimensions &dimensions) {
   if (!job.source.mesh)
     return nullptr;
-  return std::make_shared<Sharding>(Sharding::fromAxes(*job.source.mesh, dimensions));
+  return std::make_shared<Sharding>(ShardingAccess::fromAxes(*job.source.mesh, dimensions));
 }
 
 DeviceArray placeScalar(const Node &node, const Placement &placement) {
@@ -236,6 +238,7 @@ void commit(Job &job, const std::shared_ptr<const Program> &program,
     node->value = std::move(results[i]);
     node->sharding = shardingOf(job, program->resultShardings[i]);
     node->producer = program;
+    node->producerGraph = job.source.graph;
     if (Scope *scope = openScopeOf(*node)) {
       scope->kept.push_back(node);
       continue;
@@ -257,6 +260,7 @@ void run(Job &job, Pace pace) {
   if (mesh.isClosed())
     raise(absl::StatusCode::kFailedPrecondition, "the mesh " + mesh.toString() + " is closed");
   lastRun = program;
+  lastGraph = job.source.graph;
   RunOptions options{.stop = stopToken};
   std::vector<Node *> donors;
   absl::StatusOr<RunResult> outcome = RunResult();
@@ -344,7 +348,15 @@ ProgramSource describeProgram(std::shared_ptr<const Graph> graph, std::span<cons
   return source;
 }
 
-std::shared_ptr<const Program> lastProgram() { return lastRun.lock(); }
+std::optional<ProgramSource> sourceOfRun(const Node *result) {
+  std::lock_guard lock(graphMutex());
+  std::shared_ptr<const Program> program = (result ? result->producer : lastRun).lock();
+  if (!program)
+    return std::nullopt;
+  ProgramSource source = program->source;
+  source.graph = result ? result->producerGraph : lastGraph;
+  return source;
+}
 
 bool setMaxAutotune(bool isOn) { return std::exchange(tunes, isOn); }
 

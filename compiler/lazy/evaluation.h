@@ -18,8 +18,9 @@ inline bool isPending(const Node &node) { return !node.value && node.op != Op::S
 /// The program of `graph` for these arguments, as they are sharded now. Call under graphMutex().
 ProgramSource describeProgram(std::shared_ptr<const Graph> graph, std::span<const NodePtr> inputs);
 
-/// The last program that this thread ran, if it is still cached.
-std::shared_ptr<const Program> lastProgram();
+/// What computed `result`, or without one, what this thread last ran: if its program is still
+/// cached.
+std::optional<ProgramSource> sourceOfRun(const Node *result);
 
 /// For bindings to other languages: `wrapper` is given all work that may take long, to run it
 /// without the language's lock. Set it before any tensor is used.

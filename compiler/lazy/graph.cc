@@ -125,6 +125,7 @@ std::shared_ptr<const Graph> Cone::toGraph(std::span<const NodePtr> outputs) {
   }
   for (const NodePtr &input : inputs) {
     graph->inputs.push_back(input->type);
+    graph->inputLines.push_back(input->line);
     joinMesh(graph->mesh, input->mesh);
   }
   for (const NodePtr &output : outputs)

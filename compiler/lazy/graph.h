@@ -18,6 +18,7 @@ struct Instruction : Operation {
 struct Graph {
   /// The parameters, then what is captured.
   std::vector<ArrayType> inputs;
+  std::vector<SourceLine> inputLines;
   size_t parameterCount = 0;
   std::vector<Instruction> instructions;
   std::vector<Slot> outputs;

@@ -1,7 +1,7 @@
 #include "plait/inspection.h"
 
-#include "compiler/lazy/atomic_file.h"
 #include "compiler/lazy/evaluation.h"
+#include "runtime/files/atomic_file.h"
 
 namespace plait {
 
@@ -42,17 +42,16 @@ std::optional<Sharding> Tensor::sharding() const {
     return std::nullopt;
   Sharding::Dimensions dimensions;
   runWaiting([&] { dimensions = inferShardings(pending.source)[0]; });
-  return Sharding::fromAxes(*root->mesh, std::move(dimensions));
+  return ShardingAccess::fromAxes(*root->mesh, std::move(dimensions));
 }
 
 std::string explain(const Tensors &tensors, CallSite) {
   ProgramSource source;
   if (std::ranges::all_of(tensors, &Tensor::isEvaluated)) {
-    std::lock_guard lock(graphMutex());
-    auto program = tensors.empty() ? lastProgram() : tensors[0].node()->producer.lock();
-    if (!program)
+    auto ran = sourceOfRun(tensors.empty() ? nullptr : tensors[0].node().get());
+    if (!ran)
       return "no program is known to have run for this\n";
-    source = program->source;
+    source = *std::move(ran);
   } else {
     source = describePending(nodesOf(tensors)).source;
   }
@@ -65,12 +64,8 @@ Tensors exportGraph(const std::string &path, const Tensors &tensors, CallSite) {
   if (std::ranges::all_of(tensors, &Tensor::isEvaluated))
     fail("export: an evaluated tensor has no graph. Export it before reading it");
   PendingProgram pending = describePending(nodesOf(tensors));
-  runWaiting([&] {
-    std::string text = printProgram(pending.source);
-    AtomicFile file(path);
-    file.write(std::as_bytes(std::span(text)));
-    file.commit();
-  });
+  runWaiting(
+      [&] { throwIfError(runtime::writeFileAtomically(path, printProgram(pending.source))); });
   return Tensors(pending.inputs.begin(), pending.inputs.end());
 }
 

@@ -4,6 +4,8 @@
 #include "compiler/lazy/trace.h"
 #include "plait/elements.h"
 
+#include <absl/strings/str_join.h>
+
 namespace plait::lazy {
 namespace {
 
@@ -79,14 +81,22 @@ std::mutex &graphMutex() {
   return mutex;
 }
 
+/// Says enough to tell `mesh` from `other`.
+static std::string describe(const Mesh &mesh, const Mesh &other) {
+  std::string text = mesh.toString();
+  return text != other.toString()
+             ? text
+             : text + " on the devices " + absl::StrJoin(mesh.deviceIds(), ", ");
+}
+
 void joinMesh(std::optional<Mesh> &mesh, const std::optional<Mesh> &other) {
   if (!other)
     return;
   if (!mesh)
     mesh = other;
   else if (*mesh != *other)
-    fail("the tensors are on different meshes, ", mesh->toString(), " and ", other->toString(),
-         ": mark one with a sharding on the other's mesh to move it");
+    fail("the tensors are on different meshes, ", describe(*mesh, *other), " and ",
+         describe(*other, *mesh), ": mark one with a sharding on the other's mesh to move it");
 }
 
 NodePtr record(Operation &&operation, Operands operands) {

@@ -15,6 +15,8 @@ struct Program;
 struct Scope;
 
 /// Most are the plait dialect's ops, whose attributes they list in the order of its declaration.
+/// The order matters: leaves end with Constant, costly ops run from Gather to Convolution, and
+/// those with one result end with Result.
 enum class Op : uint8_t {
   Data,      ///< Has had its value from the start.
   Scalar,    ///< `bits`, given to the program as an argument.
@@ -98,10 +100,14 @@ struct Node : Operation {
   Operands operands;
   std::optional<DeviceArray> value;
   std::weak_ptr<const Program> producer;
+  /// What `producer` ran for. Its own graph has the lines of the first that it was compiled for.
+  std::shared_ptr<const Graph> producerGraph;
   /// Why `value` holds nothing: it was donated to a run that failed.
   absl::Status loss;
   /// Whether a thread is evaluating this.
   bool isClaimed = false;
+  /// Whether only nodes that were evaluated with this refer to it. Its operands may be donated.
+  bool isInterior = false;
 };
 
 /// No node may be destroyed under it: freeing foreign memory can take a foreign lock.

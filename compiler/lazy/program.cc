@@ -1,6 +1,7 @@
 #include "compiler/lazy/program.h"
 
 #include "compiler/diagnostics.h"
+#include "compiler/large_stack.h"
 #include "compiler/lazy/emit.h"
 #include "compiler/module_state.h"
 #include "compiler/pipeline.h"
@@ -11,17 +12,11 @@
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/Verifier.h"
-#include "llvm/Support/thread.h"
-
-#include <future>
 
 namespace plait::lazy {
 namespace {
 
 using mlir::plait::sharding::SpecAttr;
-
-/// The compiler recurses along chains of fused ops, and the caller's stack may be small.
-constexpr unsigned kStackBytes = 256 << 20;
 
 void runPasses(ModuleState &state, llvm::function_ref<void(mlir::PassManager &)> addPasses) {
   ErrorCollector errors(state.context, state.name);
@@ -34,15 +29,16 @@ void runPasses(ModuleState &state, llvm::function_ref<void(mlir::PassManager &)>
 /// Gives `use` the module of `source`, with its gradients expanded.
 template <typename Use>
 auto withModule(const ProgramSource &source, Use use) {
-  std::packaged_task<std::invoke_result_t<Use, const Module &>()> task([&, line = currentLine()] {
+  std::optional<std::invoke_result_t<Use, const Module &>> result;
+  throwIfError(onLargeStack([&, line = currentLine()] {
     auto state = std::make_shared<ModuleState>(line.file ? line.toString() : "<traced>");
     state->op = emitModule(source, state->context);
-    runPasses(*state,
-              [](mlir::PassManager &passes) { passes.addPass(mlir::plait::createAutodiff()); });
-    return use(Module(state));
-  });
-  llvm::thread(std::optional(kStackBytes), [&] { task(); }).join();
-  return task.get_future().get();
+    runPasses(*state, [](mlir::PassManager &passes) {
+      passes.addPass(mlir::plait::createDifferentiate());
+    });
+    result = use(Module(state));
+  }));
+  return *std::move(result);
 }
 
 Sharding::Dimensions dimensionsOf(SpecAttr spec, size_t rank) {
@@ -54,10 +50,10 @@ Sharding::Dimensions dimensionsOf(SpecAttr spec, size_t rank) {
   return dimensions;
 }
 
-std::vector<Sharding::Dimensions> shardingsOf(const std::vector<runtime::Port> &ports,
-                                              const Mesh &mesh, mlir::MLIRContext &context) {
+std::vector<Sharding::Dimensions> shardingsOf(const std::vector<Port> &ports, const Mesh &mesh,
+                                              mlir::MLIRContext &context) {
   std::vector<Sharding::Dimensions> shardings;
-  for (const runtime::Port &port : ports) {
+  for (const Port &port : ports) {
     SpecAttr spec;
     if (!port.sharding.empty())
       spec = cast<SpecAttr>(mlir::parseAttribute(

@@ -17,6 +17,15 @@ struct ProgramSource {
   bool maxAutotune = false;
 };
 
+/// Makes the shardings that propagation chose, unchecked.
+struct ShardingAccess {
+  static Sharding fromAxes(Mesh mesh, Sharding::Dimensions dimensions) {
+    Sharding sharding(std::move(mesh), {});
+    sharding.axes = std::move(dimensions);
+    return sharding;
+  }
+};
+
 struct Program {
   ProgramSource source;
   Executable executable;

@@ -29,6 +29,8 @@ struct Key {
 struct Entry {
   ProgramSource source;
   uint64_t lastUse = 0;
+  /// How it differs from the entries that were there before it.
+  std::string novelty;
   /// Held while compiling, so that threads which need the same program wait for the first.
   std::mutex mutex;
   std::shared_ptr<const Program> program;
@@ -89,10 +91,12 @@ std::shared_ptr<const Program> findOrCompile(const ProgramSource &source) {
     ++cacheHits;
     return entry->program;
   }
+  if (entry->novelty.empty()) // It outlasts a compilation that fails.
+    entry->novelty = describeNovelty(source, others);
   entry->program = std::make_shared<Program>(compileProgram(source));
   lock.unlock();
   ++compiles;
-  lastReason = describeNovelty(source, others);
+  lastReason = entry->novelty;
   if (!entry->program->warnings.empty())
     warningHandler(entry->program->warnings);
   return entry->program;

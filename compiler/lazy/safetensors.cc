@@ -2,10 +2,10 @@
 // The header gives each tensor's dtype, shape and data_offsets, which cover the data exactly.
 #include "plait/safetensors.h"
 
-#include "compiler/lazy/atomic_file.h"
 #include "compiler/lazy/evaluation.h"
 #include "compiler/lazy/primitives.h"
 #include "compiler/lazy/shared_file.h"
+#include "runtime/files/atomic_file.h"
 
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -137,10 +137,8 @@ std::string makeHeader(llvm::ArrayRef<const NamedTensors::value_type *> tensors)
 NamedTensors loadSafetensors(const std::string &path, const ShardingChooser &choose, CallSite) {
   // The file is mapped, so a page is read only when a shard needs it.
   auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
-  if (!file) {
-    errno = file.getError().value();
-    failOnFile("read", path);
-  }
+  if (!file)
+    throwIfError(runtime::fileError(path, "read", file.getError().value()));
   llvm::StringRef data = (*file)->getBuffer();
   NamedTensors tensors;
   for (const Entry &entry : parseHeader(path, data)) {

@@ -23,12 +23,6 @@ Sharding::Sharding(Mesh mesh, const PartitionSpec &spec) : grid(std::move(mesh))
   }
 }
 
-Sharding Sharding::fromAxes(Mesh mesh, Dimensions dimensions) {
-  Sharding sharding(std::move(mesh), {});
-  sharding.axes = std::move(dimensions);
-  return sharding;
-}
-
 PartitionSpec Sharding::spec() const {
   PartitionSpec spec(axes.size());
   for (size_t d = 0; d < axes.size(); ++d) {

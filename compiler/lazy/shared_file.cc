@@ -1,14 +1,16 @@
 #include "compiler/lazy/shared_file.h"
 
-#include "compiler/lazy/atomic_file.h"
 #include "compiler/lazy/errors.h"
 #include "plait/cluster.h"
 #include "runtime/cluster/meeting.h"
+#include "runtime/files/atomic_file.h"
 
 #include <numeric>
 
 namespace plait::lazy {
 namespace {
+
+using runtime::AtomicFile;
 
 /// Does `work` on this rank, and throws on all if it fails on any.
 void together(const runtime::Topic &topic, absl::FunctionRef<void()> work) {
@@ -43,16 +45,17 @@ void writeOwnSlab(AtomicFile &file, int64_t offset, const DeviceArray &slabs) {
   const Shape &shape = slabs.type().shape;
   std::span<const std::byte> bytes = slab.values<std::byte>();
   if (shape.empty() || bytes.empty())
-    return file.writeAt(offset, processIndex() == 0 ? bytes : bytes.first(0));
+    return throwIfError(file.writeAt(offset, processIndex() == 0 ? bytes : bytes.first(0)));
   // For each index of the dimensions before its own, a slab is one run of the file.
   size_t dim = slabDimension(shape);
   int64_t runs = std::reduce(shape.data(), shape.data() + dim, int64_t{1}, std::multiplies());
   int64_t slabRun = std::ssize(bytes) / runs, wholeRun = slabs.type().byteSize() / runs;
   int64_t start = processIndex() * slabRun, length = std::min(slabRun, wholeRun - start);
   if (slabRun == wholeRun && start == 0)
-    return file.writeAt(offset, bytes);
+    return throwIfError(file.writeAt(offset, bytes));
   for (int64_t run = 0; run < runs && length > 0; ++run)
-    file.writeAt(offset + run * wholeRun + start, bytes.subspan(run * slabRun, length));
+    throwIfError(
+        file.writeAt(offset + run * wholeRun + start, bytes.subspan(run * slabRun, length)));
 }
 
 } // namespace
@@ -64,12 +67,13 @@ void writeFromAllRanks(const std::string &path, const std::string &header,
   std::optional<AtomicFile> file;
   together(topic, [&] {
     if (isFirst)
-      file.emplace(path).write(std::as_bytes(std::span(header)));
+      throwIfError(file.emplace(valueOrThrow(AtomicFile::begin(path)))
+                       .writeAt(0, std::as_bytes(std::span(header))));
   });
-  std::string draft = valueOrThrow(wordOfFirstRank(topic, isFirst ? file->draftSuffix() : ""));
+  std::string draft = valueOrThrow(wordOfFirstRank(topic, isFirst ? file->draftName() : ""));
   together(topic, [&] {
     if (!isFirst)
-      file.emplace(path, draft);
+      file.emplace(valueOrThrow(AtomicFile::join(path, draft)));
   });
   for (int64_t offset = std::ssize(header); const DeviceArray &array : arrays) {
     absl::StatusOr<DeviceArray> slabs = array.reshard(inSlabs(array.type().shape));
@@ -81,11 +85,11 @@ void writeFromAllRanks(const std::string &path, const std::string &header,
   }
   together(topic, [&] {
     if (!isFirst)
-      file->flush();
+      throwIfError(file->flush());
   });
   together(topic, [&] {
     if (isFirst)
-      file->commit();
+      throwIfError(file->commit());
   });
 }
 

@@ -40,7 +40,7 @@ DeviceArray Tensor::toDevices() const {
   NodePtr root = node();
   evaluateNodes({&root, 1});
   std::lock_guard lock(graphMutex());
-  return *root->value;
+  return root->loss.ok() ? *root->value : throw Error(root->loss);
 }
 
 Array Tensor::toHost() const {
@@ -64,11 +64,15 @@ Operand::Operand(DType type, uint64_t bits, CallSite site)
     : Tensor(scalar(site.isUsers ? variableNumber() : Op::Constant, type, bits).node(), true) {}
 
 Tensor &markSharding(Tensor &tensor, const Mesh &mesh, const PartitionSpec &spec, CallSite) {
+  return markSharding(tensor, Sharding(mesh, spec));
+}
+
+Tensor &markSharding(Tensor &tensor, Sharding sharding, CallSite) {
+  Mesh mesh = sharding.mesh();
   if (mesh.isClosed())
     raise(absl::StatusCode::kFailedPrecondition, "the mesh " + mesh.toString() + " is closed");
-  Sharding sharding(mesh, spec);
-  if (std::ssize(spec) != tensor.rank())
-    fail("the sharding ", sharding.toString(), " has ", spec.size(),
+  if (std::ssize(sharding.dimensions()) != tensor.rank())
+    fail("the sharding ", sharding.toString(), " has ", sharding.dimensions().size(),
          " dimensions, but the tensor is ", describe(tensor.shape()));
   NodePtr node = tensor.node();
   bool changesMesh = node->mesh && *node->mesh != mesh;

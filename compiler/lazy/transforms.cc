@@ -187,11 +187,24 @@ Tensors whileLoop(const ScalarFunction &condition, const Function &body, Tensors
 Tensors cond(const Operand &condition, const std::function<Tensors()> &onTrue,
              const std::function<Tensors()> &onFalse) {
   Tensor branch = convert(truthOf("cond", condition), DType::I32);
-  auto trace = [](const std::function<Tensors()> &function) {
-    Trace trace(Scope::Kind::Region);
-    return trace.finish(function());
+  Tensors last;
+  // A plain number takes the type of what the other branch gave in its place, if that holds it.
+  auto takesType = [](const Tensor &x, const Tensor &other) {
+    return x.isWeak() && x.dtype() != other.dtype() && promote({x, other}) == other.dtype();
   };
-  Closure whenTrue = trace(onTrue), whenFalse = trace(onFalse);
+  auto trace = [&](const std::function<Tensors()> &function) {
+    Trace trace(Scope::Kind::Region);
+    Tensors results = function();
+    for (size_t i = 0; i < std::min(results.size(), last.size()); ++i)
+      if (takesType(results[i], last[i]))
+        results[i] = cast(results[i], last[i].dtype());
+    return trace.finish(last = std::move(results));
+  };
+  Closure whenTrue = trace(onTrue);
+  Tensors first = last;
+  Closure whenFalse = trace(onFalse);
+  if (first.size() == last.size() && !std::ranges::equal(first, last, std::not_fn(takesType)))
+    whenTrue = trace(onTrue);
   std::vector<ArrayType> types = whenTrue.resultTypes(), others = whenFalse.resultTypes();
   if (types.size() != others.size())
     fail("cond: the branches return ", types.size(), " and ", others.size(), " tensors");

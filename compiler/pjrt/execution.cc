@@ -75,7 +75,7 @@ void Run::giveResults(std::span<Device *const> devices, Buffer **const *lists) c
 }
 
 /// The array that `shards` are all of, in order, if there is one that suits `port`.
-const DeviceArray *findWhole(std::span<const Shard> shards, const runtime::Port &port) {
+const DeviceArray *findWhole(std::span<const Shard> shards, const Port &port) {
   for (int64_t index = 0; const Shard &shard : shards)
     if (shard.contents != shards[0].contents || shard.index != index++)
       return nullptr;

@@ -1,6 +1,7 @@
 #include "compiler/pjrt/program.h"
 
 #include "compiler/diagnostics.h"
+#include "compiler/large_stack.h"
 #include "compiler/module_state.h"
 #include "compiler/pjrt/table.h"
 #include "dialects/stablehlo/conventions.h"
@@ -29,30 +30,6 @@ std::string digestOf(llvm::ArrayRef<llvm::StringRef> pieces) {
   for (llvm::StringRef piece : pieces)
     hasher.update(piece);
   return llvm::toHex(hasher.final(), /*LowerCase=*/true);
-}
-
-/// The compiler recurses along chains of fused ops, and the caller's stack may be small.
-absl::Status onLargeStack(absl::FunctionRef<absl::Status()> body) {
-  struct Work {
-    absl::FunctionRef<absl::Status()> body;
-    absl::Status status;
-  } work{body};
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, size_t{256} << 20);
-  pthread_t thread;
-  int error = pthread_create(
-      &thread, &attributes,
-      [](void *raw) -> void * {
-        static_cast<Work *>(raw)->status = catchAll(static_cast<Work *>(raw)->body);
-        return nullptr;
-      },
-      &work);
-  pthread_attr_destroy(&attributes);
-  if (error != 0)
-    return absl::ErrnoToStatus(error, "cannot start the compiler's thread");
-  pthread_join(thread, nullptr);
-  return work.status;
 }
 
 absl::Status chooseDevices(const Client &client, Program &program) {
@@ -139,9 +116,8 @@ mlir::LogicalResult prepare(mlir::ModuleOp module, Program &program) {
 }
 
 /// Gives each parameter that is not a token the next of `ports`.
-absl::Status bindPorts(std::vector<Parameter> &parameters,
-                       const std::vector<runtime::Port> &ports) {
-  const runtime::Port *port = ports.data();
+absl::Status bindPorts(std::vector<Parameter> &parameters, const std::vector<Port> &ports) {
+  const Port *port = ports.data();
   for (Parameter &parameter : parameters) {
     if (parameter.type)
       continue;
@@ -200,7 +176,9 @@ Program::compile(const Client &client, std::string_view source, std::string_view
   program->backlog = client.backlog;
   PLAIT_ASSIGN_OR_RETURN(program->request, decodeRequest(options));
   PLAIT_RETURN_IF_ERROR(chooseDevices(client, *program));
-  PLAIT_RETURN_IF_ERROR(onLargeStack([&] { return build(*program); }));
+  absl::Status built;
+  PLAIT_RETURN_IF_ERROR(onLargeStack([&] { built = build(*program); }));
+  PLAIT_RETURN_IF_ERROR(built);
   return program;
 }
 

@@ -14,7 +14,7 @@ struct Parameter {
   /// Of one device's shard.
   std::shared_ptr<const ValueType> type;
   /// The executable's own. Null for a token.
-  const runtime::Port *port = nullptr;
+  const Port *port = nullptr;
   bool isDonor = false;
   /// In kMemoryKinds.
   int memoryKind = 0;

@@ -65,11 +65,4 @@ SmallVector<Value> capturesOf(Operation *op) {
   return llvm::to_vector(captures);
 }
 
-void eraseDeadOps(Block &block, ArrayRef<Operation *> kept) {
-  block.walk<WalkOrder::PostOrder, ReverseIterator>([&](Operation *op) {
-    if (isOpTriviallyDead(op) && !llvm::is_contained(kept, op))
-      op->erase();
-  });
-}
-
 } // namespace mlir::plait::autodiff

@@ -50,9 +50,6 @@ private:
 /// The values from outside that the op's regions use.
 SmallVector<Value> capturesOf(Operation *op);
 
-/// Erases the ops without uses or effects, at any depth, except `kept`.
-void eraseDeadOps(Block &block, ArrayRef<Operation *> kept = {});
-
 } // namespace mlir::plait::autodiff
 
 #endif

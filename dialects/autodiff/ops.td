@@ -3,7 +3,7 @@ include "dialects/plait/base.td"
 def Autodiff_Dialect : Dialect {
   let name = "autodiff";
   let cppNamespace = "::mlir::plait::autodiff";
-  let summary = "Requests for gradients, which plait-autodiff turns into plait ops";
+  let summary = "Requests for gradients, which plait-differentiate turns into plait ops";
   let dependentDialects = ["::mlir::plait::PlaitDialect"];
 }
 

@@ -26,6 +26,7 @@ def Plait_Dialect : Dialect {
 def Plait_Tensor : Type<CPred<"::mlir::plait::isGraphTensor($_self)">,
     "statically shaped tensor of booleans, integers or floats", "::mlir::RankedTensorType">;
 
+// Bytecode stores a case by its number, so new ones go at the end.
 class Plait_Enum<string name, string summary, list<list<string>> cases>
     : I32EnumAttr<name, summary,
                   !foreach(i, !range(cases), I32EnumAttrCase<cases[i][0], i, cases[i][1]>)> {
@@ -52,7 +53,10 @@ def Plait_HasFormula : Plait_Interface<"HasFormula"> {
 
 def Plait_IsProduct : Plait_Interface<"IsProduct"> {
   let description = "An op that is a batch of matrix products, given the right view of its operands.";
-  let methods = [InterfaceMethod<"", "::mlir::plait::Product", "getProduct">];
+  let methods = [
+    InterfaceMethod<"", "::mlir::plait::Product", "getProduct">,
+    InterfaceMethod<"Without those on padding.", "double", "countMultiplyAdds">
+  ];
 }
 
 def Plait_IsCollective : Plait_Interface<"IsCollective"> {

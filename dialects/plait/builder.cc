@@ -139,4 +139,16 @@ void GraphBuilder::buildCombiner(Region &region, Value tensor, BinaryKind combin
   });
 }
 
+void eraseDeadOps(Block &block, ArrayRef<Operation *> kept) {
+  // Backwards, so that what only dead ops used goes too.
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
+    if (isOpTriviallyDead(&op) && !llvm::is_contained(kept, &op))
+      op.erase();
+    else
+      for (Region &region : op.getRegions())
+        for (Block &inner : region)
+          eraseDeadOps(inner, kept);
+  }
+}
+
 } // namespace mlir::plait

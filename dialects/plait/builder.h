@@ -62,6 +62,9 @@ private:
   SmallVector<Value, 3> matchShapes(ArrayRef<Value> operands);
 };
 
+/// Erases the ops without uses or effects, at any depth, except `kept`.
+void eraseDeadOps(Block &block, ArrayRef<Operation *> kept = {});
+
 } // namespace mlir::plait
 
 #endif

@@ -1,7 +1,8 @@
-#include "dialects/plait/ops.h"
+#include "dialects/plait/ops/routine_rule.h"
 
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/OpImplementation.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include "dialects/plait/dialect.cc.inc"
 #include "dialects/plait/enums.cc.inc"
@@ -12,9 +13,21 @@
 namespace mlir::plait {
 namespace {
 
+/// A misspelt attribute would otherwise be ignored.
+LogicalResult checkName(Location location, NamedAttribute attribute, ArrayRef<StringRef> known) {
+  if (llvm::is_contained(known, attribute.getName().strref()))
+    return success();
+  return emitError(location) << attribute.getName().strref()
+                             << " is not an attribute that can stand here; there are "
+                             << llvm::join(known, ", ");
+}
+
 /// Checks an attribute of an argument or result of type `type`.
 LogicalResult verifyPortAttribute(Location location, Type type, NamedAttribute attribute) {
   auto emit = [&] { return emitError(location); };
+  if (failed(checkName(location, attribute,
+                       {kShardingAttr, kWholeTypeAttr, kComplexAttr, kDonatedAttr, kOriginsAttr})))
+    return failure();
   if (attribute.getName() == kShardingAttr) {
     auto spec = dyn_cast<sharding::SpecAttr>(attribute.getValue());
     return spec ? spec.verifyFor(type, emit) : emit() << kShardingAttr << " must be a sharding";
@@ -24,6 +37,9 @@ LogicalResult verifyPortAttribute(Location location, Type type, NamedAttribute a
     if (!whole || !isGraphTensor(whole.getValue()))
       return emit() << kWholeTypeAttr << " must be a tensor type";
   }
+  if (llvm::is_contained({kComplexAttr, kDonatedAttr}, attribute.getName().strref()) &&
+      !isa<UnitAttr>(attribute.getValue()))
+    return emit() << attribute.getName().strref() << " takes no value";
   if (attribute.getName() == kComplexAttr) {
     auto tensor = dyn_cast<RankedTensorType>(type);
     if (!tensor || tensor.getRank() == 0 || tensor.getShape().back() != 2 ||
@@ -50,9 +66,12 @@ Operation *PlaitDialect::materializeConstant(OpBuilder &builder, Attribute value
 LogicalResult PlaitDialect::verifyOperationAttribute(Operation *op, NamedAttribute attribute) {
   auto integer = dyn_cast<IntegerAttr>(attribute.getValue());
   uint64_t number = integer ? integer.getValue().getLimitedValue() : 0;
-  if (attribute.getName() == kVersionAttr && (number < 1 || number > kFormatVersion))
-    return emitError(op->getLoc()) << "this module has format version " << attribute.getValue()
-                                   << ", but this Plait reads versions 1 to " << kFormatVersion;
+  if (attribute.getName() == kVersionAttr)
+    return checkFormatVersion(op->getLoc(), attribute.getValue());
+  if (failed(checkName(
+          op->getLoc(), attribute,
+          {kVersionAttr, kDevicesAttr, kCustomCallsAttr, kShardingAttr, kRuleAttr, kOriginsAttr})))
+    return failure();
   if (attribute.getName() == kDevicesAttr && (number < 1 || number > sharding::kMaxDevices))
     return emitError(op->getLoc())
            << kDevicesAttr << " must be between 1 and " << sharding::kMaxDevices;
@@ -78,6 +97,25 @@ LogicalResult PlaitDialect::verifyRegionResultAttribute(Operation *op, unsigned,
                                                         NamedAttribute attribute) {
   return verifyPortAttribute(op->getLoc(), cast<FunctionOpInterface>(op).getResultTypes()[index],
                              attribute);
+}
+
+LogicalResult checkFormatVersion(Location location, Attribute version) {
+  auto integer = dyn_cast<IntegerAttr>(version);
+  uint64_t number = integer ? integer.getValue().getLimitedValue() : 0;
+  if (number >= 1 && number <= kFormatVersion)
+    return success();
+  return emitError(location) << "this module has format version " << version
+                             << ", but this Plait reads versions 1 to " << kFormatVersion;
+}
+
+LogicalResult checkIsGraph(func::FuncOp function) {
+  if (function.getBody().hasOneBlock() &&
+      llvm::all_of(function.getArgumentTypes(), isGraphTensor) &&
+      llvm::all_of(function.getResultTypes(), isGraphTensor))
+    return success();
+  return emitError(function.getLoc()) << "@" << function.getName()
+                                      << " must be one block that takes and gives only statically "
+                                         "shaped tensors; run plait-import first";
 }
 
 int64_t getDeviceCount(ModuleOp module) {

@@ -8,10 +8,6 @@ namespace {
 /// Inner loops of at most this many steps in all are unrolled: a 3x3 window, a 3-vector.
 constexpr int64_t kMaxUnrolled = 9;
 
-bool isNarrowFloat(Type element) {
-  return isa<FloatType>(element) && element.getIntOrFloatBitWidth() < 32;
-}
-
 unsigned hashOf(const Index &index) { return llvm::hash_combine_range(index.coordinates); }
 
 } // namespace

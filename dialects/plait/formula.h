@@ -14,7 +14,7 @@ using simd::LanesList;
 
 /// Marks a float `mul` that its one user may contract to an FMA. Deciding that once, on the graph,
 /// keeps a value the same in every kernel that recomputes it.
-constexpr StringLiteral kContractAttr = "plait.contract";
+constexpr StringLiteral kFmaAttr = "plan.fma";
 
 /// A position in a tensor for each lane.
 struct Index {

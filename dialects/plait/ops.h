@@ -25,6 +25,9 @@ constexpr StringLiteral kDevicesAttr = "plait.devices";
 // Attributes of a function's arguments and results.
 /// A SpecAttr. On an op, an array with one for each result.
 constexpr StringLiteral kShardingAttr = "plait.sharding";
+/// The annotations that a sharding came from: an array of NameLocs, each with a description and a
+/// place. It stands beside kShardingAttr, and so on an op it has one such array for each result.
+constexpr StringLiteral kOriginsAttr = "plait.origins";
 /// After partitioning, the type of the whole tensor, of which the function sees a shard.
 constexpr StringLiteral kWholeTypeAttr = "plait.whole_type";
 /// The caller's array is complex: the last dimension, of size 2, is (real, imaginary).
@@ -33,6 +36,13 @@ constexpr StringLiteral kComplexAttr = "plait.complex";
 constexpr StringLiteral kDonatedAttr = "plait.donated";
 
 int64_t getDeviceCount(ModuleOp module);
+
+/// Checks that `function` is one block, which takes and gives only the dialect's tensors, as the
+/// importer leaves it.
+LogicalResult checkIsGraph(func::FuncOp function);
+
+/// Reports `version` at `location`, unless this release reads it.
+LogicalResult checkFormatVersion(Location location, Attribute version);
 
 template <typename Op>
 struct Pointwise : OpTrait::TraitBase<Op, Pointwise> {};

@@ -46,6 +46,15 @@ Dims otherDims(int64_t rank, ArrayRef<int64_t> taken, ArrayRef<int64_t> alsoTake
   return others;
 }
 
+Dims dimRange(size_t first, size_t count) {
+  return llvm::to_vector(
+      llvm::seq(static_cast<int64_t>(first), static_cast<int64_t>(first + count)));
+}
+
+Dims concat(ArrayRef<int64_t> first, ArrayRef<int64_t> second, ArrayRef<int64_t> third) {
+  return llvm::to_vector(llvm::concat<const int64_t>(first, second, third));
+}
+
 Dims invertPermutation(ArrayRef<int64_t> permutation) {
   Dims inverse(permutation.size());
   for (int64_t i : llvm::seq(std::ssize(permutation)))

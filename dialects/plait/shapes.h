@@ -25,6 +25,11 @@ inline int64_t countOf(Value tensor) { return typeOf(tensor).getNumElements(); }
 inline Type elementOf(Value tensor) { return typeOf(tensor).getElementType(); }
 inline RankedTensorType scalarType(Type element) { return RankedTensorType::get({}, element); }
 
+/// Whether arithmetic on the element is done in f32, and then rounded.
+inline bool isNarrowFloat(Type element) {
+  return isa<FloatType>(element) && element.getIntOrFloatBitWidth() < 32;
+}
+
 /// An element takes a whole number of bytes in memory.
 int64_t elementBytes(Type element);
 int64_t bytesOf(Type tensor);
@@ -33,6 +38,11 @@ Type booleansLike(Type tensor);
 
 /// The numbers from 0 to rank - 1 that are in none of `taken`.
 Dims otherDims(int64_t rank, ArrayRef<int64_t> taken, ArrayRef<int64_t> alsoTaken = {});
+
+/// first, first + 1, ..., first + count - 1.
+Dims dimRange(size_t first, size_t count);
+
+Dims concat(ArrayRef<int64_t> first, ArrayRef<int64_t> second, ArrayRef<int64_t> third = {});
 
 /// values[dims[0]], values[dims[1]], ...
 template <typename Range>

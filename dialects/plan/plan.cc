@@ -14,20 +14,6 @@
 namespace mlir::plait::plan {
 namespace {
 
-/// The share of a window's taps that fall on the input, rather than on padding or a hole.
-double shareOnInput(const WindowDim &window, int64_t size) {
-  constexpr int64_t kMaxCounted = 1 << 24;
-  int64_t positions = window.resultSize(size), hits = 0;
-  if (positions == 0 || window.size == 0 || window.size > kMaxCounted / positions)
-    return 1;
-  for (int64_t position : llvm::seq(positions))
-    for (int64_t tap : llvm::seq(window.size)) {
-      int64_t at = position * window.stride + tap * window.windowDilation - window.low;
-      hits += at >= 0 && at % window.inputDilation == 0 && at / window.inputDilation < size ? 1 : 0;
-    }
-  return static_cast<double>(hits) / static_cast<double>(positions * window.size);
-}
-
 bool isStoredInKernel(Value value) {
   return isa<BlockArgument>(value) || value.getDefiningOp()->hasAttr(kStageAttr);
 }
@@ -113,13 +99,7 @@ SmallVector<Operation *> collectStage(Operation *root) {
 
 double countFlops(Operation *op) {
   double flops = 0;
-  op->walk([&](IsProduct product) {
-    double terms = static_cast<double>(llvm::product_of(product.getProduct().depth));
-    if (auto convolution = dyn_cast<ConvolutionOp>(product.getOperation()))
-      for (auto [dim, window] : llvm::enumerate(convolution.getWindow()))
-        terms *= shareOnInput(window, shapeOf(convolution.getLhs())[dim + 1]);
-    flops += 2 * terms * static_cast<double>(countOf(product->getResult(0)));
-  });
+  op->walk([&](IsProduct product) { flops += 2 * product.countMultiplyAdds(); });
   return flops;
 }
 

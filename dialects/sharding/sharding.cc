@@ -132,10 +132,14 @@ RankedTensorType SpecAttr::getShardType(RankedTensorType whole) const {
 
 LogicalResult SpecAttr::verifyFor(Type type, EmitError emitError) const {
   auto tensor = dyn_cast<RankedTensorType>(type);
-  if (tensor && tensor.getRank() == std::ssize(getDims()))
-    return success();
-  return emitError() << "sharding " << describe() << " has " << getDims().size()
-                     << " dimensions, which does not fit " << type;
+  if (!tensor || tensor.getRank() != std::ssize(getDims()))
+    return emitError() << "sharding " << describe() << " has " << getDims().size()
+                       << " dimensions, which does not fit " << type;
+  auto real = dyn_cast<FloatType>(tensor.getElementType());
+  if (real && !getUnreduced().empty() && !APFloat::semanticsHasZero(real.getFloatSemantics()))
+    return emitError() << "sharding " << describe() << " is unreduced, but " << real
+                       << " has no zero for the other devices to hold; convert to f32 first";
+  return success();
 }
 
 LogicalResult GroupsAttr::verify(EmitError emitError, MeshAttr mesh, ArrayRef<Axis> axes) {

@@ -51,9 +51,6 @@ namespace mlir::plait::sharding {
 /// Parses `["x"=2], device_ids=[...]`. Returns null after an error.
 MeshAttr parseMeshBody(AsmParser &parser);
 
-/// Parses `[{"x"}, {}], replicated={...}, unreduced={...}`. Returns null after an error.
-SpecAttr parseSpecBody(AsmParser &parser, MeshAttr mesh);
-
 } // namespace mlir::plait::sharding
 
 #endif

@@ -78,7 +78,8 @@ MeshAttr parseMeshBody(AsmParser &parser) {
                                      ArrayRef(deviceIds));
 }
 
-SpecAttr parseSpecBody(AsmParser &parser, MeshAttr mesh) {
+/// Parses `[{"x"}, {}], replicated={...}, unreduced={...}`. Returns null after an error.
+static SpecAttr parseSpecBody(AsmParser &parser, MeshAttr mesh) {
   SMLoc start = parser.getCurrentLocation();
   SmallVector<DimSharding> dims;
   if (parser.parseCommaSeparatedList(Delimiter::Square,

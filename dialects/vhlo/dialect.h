@@ -12,7 +12,7 @@
 namespace mlir::plait::vhlo {
 
 /// Ends an error about something that this reader does not know.
-constexpr StringLiteral kTooNew = " is unknown: Plait reads artifacts up to StableHLO 1.17";
+constexpr StringLiteral kTooNew = " is unknown to this version of Plait";
 
 void registerDialect(DialectRegistry &registry);
 

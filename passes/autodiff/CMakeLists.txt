@@ -1,1 +1,1 @@
-plait_pass_library(plait_autodiff autodiff.cc LINKS plait_autodiff_dialect)
+plait_pass_library(plait_autodiff differentiate.cc LINKS plait_autodiff_dialect)

@@ -162,7 +162,7 @@ struct Fuse : impl::FuseBase<Fuse> {
 
   void runOnOperation() override {
     WalkResult check = getOperation().walk([](Operation *op) -> WalkResult {
-      if (isa<ShardOp, ShardLikeOp, ManualOp>(op) ||
+      if (isa<ShardOp, ShardingGroupOp, ManualOp>(op) ||
           (!isa_and_nonnull<PlaitDialect>(op->getDialect()) &&
            !isa<ModuleOp, func::FuncOp, func::ReturnOp>(op)))
         return emitError(op->getLoc())

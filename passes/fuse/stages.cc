@@ -81,7 +81,7 @@ void markContraction(Operation *op) {
     auto product = operand.getDefiningOp<BinaryOp>();
     if (product && product.getKind() == BinaryKind::Mul && product->hasOneUse() &&
         product->getBlock() == op->getBlock())
-      return product->setAttr(kContractAttr, UnitAttr::get(op->getContext()));
+      return product->setAttr(kFmaAttr, UnitAttr::get(op->getContext()));
   }
 }
 
@@ -163,7 +163,7 @@ void StageChooser::choose(Block &block) {
 }
 
 bool StageChooser::staysInline(Operation *op, ArrayRef<Use> own) {
-  if (isa<IotaOp>(op) || op->hasAttr(kContractAttr))
+  if (isa<IotaOp>(op) || op->hasAttr(kFmaAttr))
     return true;
   auto isFull = [&](const Use &use) { return stageSizes[use.stage] >= kMaxStageOps; };
   if (needsOwnLoops(op) || llvm::any_of(own, isFull))

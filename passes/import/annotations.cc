@@ -14,7 +14,7 @@ Tensors importConstraint(StringRef attribute, SourceOp &op) {
   if (op.source->use_empty() && op.source->getName().stripDialect() == "sharding_constraint") {
     int64_t group = -op.importer.takeSerial();
     for (Value part : partsOf({op[0], results[0]}))
-      ShardLikeOp::create(b, part, group);
+      ShardingGroupOp::create(b, part, group);
   }
   return results;
 }
@@ -26,7 +26,7 @@ Tensors importEdge(SourceOp &op) {
 Tensors importGroup(SourceOp &op) {
   int64_t group = op.integer("group_id", 0);
   for (Value part : partsOf(op.operands))
-    ShardLikeOp::create(op.b, part, group);
+    ShardingGroupOp::create(op.b, part, group);
   return {};
 }
 
@@ -138,7 +138,6 @@ Tensors importManualBorder(bool isExit, SourceOp &op) {
 } // namespace
 
 void addAnnotationRules(Rules &rules) {
-  constexpr int kAnyCount = Rule::kVariadic;
   rules["@Sharding"] = {importShardingCall, 1};
   rules["@SPMDFullToShardShape"] = {std::bind_front(importManualBorder, false), 1};
   rules["@SPMDShardToFullShape"] = {std::bind_front(importManualBorder, true), 1};

@@ -1,4 +1,5 @@
 // The custom call plait.callback, which calls a function of the program that hosts Plait.
+#include "dialects/sharding/axes.h"
 #include "passes/import/importer.h"
 
 namespace mlir::plait::importer {
@@ -16,19 +17,15 @@ SmallVector<Value> call(GraphBuilder &b, int64_t key, Value isCaller, ValueRange
 
 /// Gives all devices the bits of `x`, which are zero on all but one.
 Value spread(GraphBuilder &b, Value x, sharding::MeshAttr mesh) {
-  sharding::Axes axes;
-  for (int64_t i : llvm::seq(std::ssize(mesh.getSizes())))
-    if (mesh.getSizes()[i] > 1)
-      axes.push_back(mesh.getAxis(i));
   unsigned width = elementOf(x).getIntOrFloatBitWidth();
   Type bits = b.getIntegerType(width);
   Value wide = b.convert(b.bitcast(x, bits), b.getIntegerType(std::max(width, 8U)));
-  auto all = sharding::GroupsAttr::get(b.getContext(), mesh, axes);
+  auto all = sharding::GroupsAttr::get(b.getContext(), mesh, sharding::allAxes(mesh));
   wide = AllReduceOp::create(b, ValueRange(wide), all, BinaryKind::Or).getResult(0);
   return b.bitcast(b.convert(wide, bits), elementOf(x));
 }
 
-/// Device 0 calls, with whole tensors.
+/// The first device of each replica calls, with whole tensors.
 SmallVector<Value> callOnce(Importer &importer, int64_t key, ValueRange inputs, TypeRange results) {
   GraphBuilder &b = importer.builder;
   sharding::MeshAttr mesh = importer.shardings.getMainMesh();
@@ -41,7 +38,9 @@ SmallVector<Value> callOnce(Importer &importer, int64_t key, ValueRange inputs, 
                                  b.getArrayAttr(llvm::to_vector_of<Attribute>(mesh.getNames())));
   importer.buildRegion(manual.getBody(), leavesOf(inputs), [&](const Tensors &arguments) {
     Value device = DeviceIndexOp::create(b, scalarType(b.getI32Type()));
-    Value isFirst = b.compare(Comparison::Eq, device, b.integerLike(device, 0));
+    Value partition =
+        b.binary(BinaryKind::Rem, device, b.integerLike(device, importer.shardings.partitions));
+    Value isFirst = b.compare(Comparison::Eq, partition, b.integerLike(device, 0));
     Tensors spreadResults;
     for (Value result : call(b, key, isFirst, partsOf(arguments), results))
       spreadResults.push_back(spread(b, result, mesh));
@@ -65,7 +64,7 @@ Tensors importCallback(SourceOp &op) {
     Type part = partOf(type.getElementType());
     return part == type.getElementType() ? type : type.clone(concat(type.getShape(), 2), part);
   });
-  SmallVector<Value> values = mode == "once" && op.importer.shardings.getDeviceCount() > 1
+  SmallVector<Value> values = mode == "once" && op.importer.shardings.partitions > 1
                                   ? callOnce(op.importer, key, inputs, types)
                                   : call(b, key, b.integer(b.getI1Type(), 1), inputs, types);
   Tensors results;
@@ -77,7 +76,7 @@ Tensors importCallback(SourceOp &op) {
 } // namespace
 
 void addCallbackRules(Rules &rules) {
-  rules["@plait.callback"] = {importCallback, Rule::kVariadic, Rule::kVariadic, 0, true};
+  rules["@plait.callback"] = {importCallback, kAnyCount, kAnyCount, 0, true};
 }
 
 } // namespace mlir::plait::importer

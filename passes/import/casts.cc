@@ -9,10 +9,6 @@ int64_t widthOf(Type element) {
   return int64_t{partOf(element).getIntOrFloatBitWidth()} * (isa<ComplexType>(element) ? 2 : 1);
 }
 
-Type unsignedType(Builder &b, int64_t width) {
-  return width == 1 ? b.getI1Type() : b.getIntegerType(width, /*isSigned=*/false);
-}
-
 /// A wide element is the narrow ones along a last dimension, the least significant first.
 Value regroupBits(GraphBuilder &b, Value x, Type element) {
   int64_t from = widthOf(elementOf(x)), to = widthOf(element), rank = rankOf(x);

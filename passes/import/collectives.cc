@@ -279,7 +279,8 @@ Tensors importAllToAll(SourceOp &op) {
 }
 
 Tensor permute(GraphBuilder &b, Tensor x, const Rows &pairs) {
-  return pairs.empty() ? zeros(b, x.type()) : exchange<PermuteOp>(b, x, toMatrix(pairs, b))[0];
+  return pairs.empty() ? zeros(b, x.type())
+                       : exchange<CollectivePermuteOp>(b, x, toMatrix(pairs, b))[0];
 }
 
 Tensors importPermute(SourceOp &op) {
@@ -340,7 +341,6 @@ Tensors importId(bool ofPartition, SourceOp &op) {
 } // namespace
 
 void addCollectiveRules(Rules &rules) {
-  constexpr int kAnyCount = Rule::kVariadic;
   rules["stablehlo.all_gather"] = {importAllGather, kAnyCount, kAnyCount};
   rules["stablehlo.all_reduce"] = {importAllReduce, kAnyCount, kAnyCount, 1};
   rules["stablehlo.all_to_all"] = {importAllToAll, kAnyCount, kAnyCount};

@@ -125,7 +125,6 @@ Tensors importAsyncStart(SourceOp &op) {
 } // namespace
 
 void addControlRules(Rules &rules) {
-  constexpr int kAnyCount = Rule::kVariadic;
   for (auto [name, callee] :
        {std::pair("func.call", "callee"), {"stablehlo.composite", "decomposition"}})
     rules[name] = {[callee](SourceOp &op) { return op.importer.inlineCall(op, callee); }, kAnyCount,

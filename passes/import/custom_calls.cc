@@ -17,6 +17,8 @@ Tensors importUserCall(SourceOp &op, StringRef target) {
       op.require(isa<RankedTensorType>(type) &&
                      !isa<ComplexType>(cast<ShapedType>(type).getElementType()),
                  "@", target, " takes and gives only real tensors, not ", type);
+  auto typed = dyn_cast_if_present<DictionaryAttr>(op.find("mhlo.backend_config"));
+  op.require(!typed || typed.empty(), "@", target, " takes only a string as its backend_config");
   StringRef config = op.find("backend_config") ? op.string("backend_config") : "";
   if (!op.ok())
     return {};

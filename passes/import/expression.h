@@ -13,6 +13,10 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 constexpr double kPi = std::numbers::pi;
 
+inline Type unsignedType(Builder &b, int64_t width) {
+  return width == 1 ? b.getI1Type() : b.getIntegerType(width, /*isSigned=*/false);
+}
+
 class Term;
 
 /// A value, with the builder that adds the ops which use it.

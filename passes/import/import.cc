@@ -120,7 +120,7 @@ struct Import : impl::ImportBase<Import> {
     ModuleOp module = getOperation();
     if (failed(vhlo::convertToStablehlo(module)))
       return signalPassFailure();
-    func::FuncOp source = findEntry(module, entry);
+    func::FuncOp source = findEntry(module, function);
     if (!source || failed(checkProgram(source)))
       return signalPassFailure();
     FailureOr<Shardings> shardings = Shardings::collect(module);

@@ -21,7 +21,7 @@ const Rules &getRules() {
 }
 
 void requireCount(SourceOp &op, StringRef what, int64_t count, int expected) {
-  op.require(expected == Rule::kVariadic || count == expected, "the number of ", what, " must be ",
+  op.require(expected == kAnyCount || count == expected, "the number of ", what, " must be ",
              expected, ", not ", count);
 }
 
@@ -234,6 +234,10 @@ LogicalResult Importer::importOp(Operation *source) {
 Tensors Importer::copyPlaitOp(SourceOp &op) {
   Operation *copy = builder.insert(op.source->cloneWithoutRegions());
   copy->setLoc(builder.getLoc());
+  // Later passes trust the marks of earlier ones, which an edited dump may still carry.
+  for (NamedAttribute attribute : op.source->getDiscardableAttrs())
+    if (attribute.getName().strref().starts_with("plan."))
+      copy->removeDiscardableAttr(attribute.getName());
   copy->setOperands(partsOf(op.operands));
   for (auto [from, to] : llvm::zip_equal(op.source->getRegions(), copy->getRegions()))
     buildRegion(to, leavesOf(from.getArgumentTypes()), [&](const Tensors &arguments) {

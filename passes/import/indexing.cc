@@ -244,7 +244,7 @@ void addIndexingRules(Rules &rules) {
   rules["stablehlo.dynamic_slice"] = {importDynamicSlice};
   rules["stablehlo.dynamic_update_slice"] = {importDynamicUpdate};
   rules["stablehlo.gather"] = {importGather, 2};
-  rules["stablehlo.scatter"] = {importScatter, Rule::kVariadic, Rule::kVariadic, 1};
+  rules["stablehlo.scatter"] = {importScatter, kAnyCount, kAnyCount, 1};
   rules["stablehlo.torch_index_select"] = {importIndexSelect, 2};
 }
 

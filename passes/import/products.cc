@@ -204,6 +204,11 @@ Tensors importEinsum(SourceOp &op) {
                   "the config \"", config,
                   "\" must have a letter for each dimension, as in ab,bc->ac"))
     return {};
+  // A label that one operand has alone is summed as widely as the shared ones are.
+  Type common =
+      chooseElement(elementOf(op[0].re), elementOf(op[1].re), partOf(op.result().getElementType()));
+  for (Tensor &x : op.operands)
+    x = x.map([&](Value part) { return op.b.convert(part, common); });
   simplifyLabels(op, op.operands[0], lhs, rhs + output.str());
   simplifyLabels(op, op.operands[1], rhs, lhs + output.str());
   DimPairs batch, contracted;

@@ -9,10 +9,6 @@ namespace {
 
 using Words = SmallVector<Expr, 4>;
 
-Type unsignedType(Builder &b, unsigned width) {
-  return b.getIntegerType(width, /*isSigned=*/false);
-}
-
 Words splitWords(Expr x) {
   Type word = unsignedType(x.builder(), 32);
   return {x.to(word), (x >> 32).to(word)};

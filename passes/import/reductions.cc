@@ -295,7 +295,6 @@ Tensors importTopK(SourceOp &op) {
 } // namespace
 
 void addReductionRules(Rules &rules) {
-  constexpr int kAnyCount = Rule::kVariadic;
   rules["chlo.top_k"] = {importTopK, 1, 2};
   rules["stablehlo.map"] = {importMap, kAnyCount, 1, 1};
   rules["stablehlo.reduce"] = {importReduce, kAnyCount, kAnyCount, 1};

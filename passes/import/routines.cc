@@ -171,7 +171,7 @@ Tensors importCheck(SourceOp &op) {
   if (name == "check.expect_close" &&
       (op.find("min_ulp_difference") || op.find("max_ulp_difference")))
     parameters = {static_cast<double>(op.integer("min_ulp_difference", 0, 0)),
-                  static_cast<double>(op.integer("max_ulp_difference", 0))};
+                  static_cast<double>(op.integer("max_ulp_difference", 0, 3))};
   if (name == "check.expect_almost_eq" && op.find("tolerance"))
     parameters = {op.real("tolerance")};
   if (!op.requireUniform(kAny))
@@ -192,7 +192,7 @@ void addRoutineRules(Rules &rules) {
   rules["@Qr"] = {importQr, 1, 2};
   rules["@ProductOfElementaryHouseholderReflectors"] = {importHouseholderProduct, 2};
   rules["@Eigh"] = {importEigh, 1, 2};
-  rules["@plait.svd"] = {importSvd, 1, Rule::kVariadic};
+  rules["@plait.svd"] = {importSvd, 1, kAnyCount};
   for (StringRef name : {"@check.expect_eq", "@check.expect_close", "@check.expect_almost_eq"})
     rules[name] = {importCheck, 2, 0};
 }

@@ -55,13 +55,13 @@ public:
   void takeConstantOperand(StringRef name);
 };
 
+constexpr int kAnyCount = -1;
+
 /// How to import the ops of one name.
 struct Rule {
-  static constexpr int kVariadic = -1;
-
   /// Checks the op's constraints, and returns its results. After a failure they are ignored.
   std::function<Tensors(SourceOp &)> build;
-  int operands = kVariadic, results = 1, regions = 0;
+  int operands = kAnyCount, results = 1, regions = 0;
   /// Whether operands and results may be tuples and tokens, which are then flattened.
   bool takesTuples = false;
 };

@@ -100,8 +100,4 @@ Value takeAt(GraphBuilder &b, Value x, int64_t dim, int64_t i) {
   return b.reshape(b.sliceDim(x, dim, i, i + 1), pick(shapeOf(x), otherDims(rankOf(x), dim)));
 }
 
-Dims concat(ArrayRef<int64_t> first, ArrayRef<int64_t> second, ArrayRef<int64_t> third) {
-  return llvm::to_vector(llvm::concat<const int64_t>(first, second, third));
-}
-
 } // namespace mlir::plait::importer

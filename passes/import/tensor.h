@@ -62,7 +62,6 @@ bool isInFunction(Block *block);
 
 /// `x` at position `i` of `dim`, without that dimension.
 Value takeAt(GraphBuilder &b, Value x, int64_t dim, int64_t i);
-Dims concat(ArrayRef<int64_t> first, ArrayRef<int64_t> second, ArrayRef<int64_t> third = {});
 
 } // namespace mlir::plait::importer
 

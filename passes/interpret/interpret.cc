@@ -22,6 +22,11 @@ struct InterpretPass : impl::InterpretBase<InterpretPass> {
     bool partitioned = false;
     for (unsigned i : llvm::seq(function.getNumResults()))
       partitioned |= function.getResultAttr(i, kWholeTypeAttr) != nullptr;
+    // Results without a sharding do not show it, but what stands outside manual regions does.
+    function.walk([&](Operation *op) {
+      partitioned |= isa<IsCollective, DeviceIndexOp>(op) && !op->getParentOfType<ManualOp>() &&
+                     getDeviceCount(getOperation()) > 1;
+    });
     FailureOr<reference::Literals> results =
         (partitioned ? reference::runPartitioned
                      : reference::run)(function, {}, {.maxIterations = maxIterations});

@@ -12,6 +12,9 @@
 namespace mlir::plait::reference {
 namespace {
 
+/// Bounds the size of each tensor.
+constexpr int64_t kMaxBytes = int64_t{1} << 32;
+
 using sharding::SpecAttr;
 
 /// Some values on each of the devices that are at one place in the program.
@@ -42,7 +45,7 @@ LogicalResult requireDevices(Operation *op, const Spread &present, ArrayRef<int6
   return success();
 }
 
-FailureOr<Spread> runPermute(PermuteOp op, const Spread &operands) {
+FailureOr<Spread> runPermute(CollectivePermuteOp op, const Spread &operands) {
   Spread results;
   for (const auto &[device, values] : operands)
     for (const Literal &value : values)
@@ -85,7 +88,7 @@ FailureOr<Literals> runLocal(Operation *op, int64_t device, const Literals &oper
     return Literals{Literal::filled(op->getResult(0).getType(), device)};
   if (isa<ShardOp>(op))
     return operands;
-  if (isa<ShardLikeOp>(op))
+  if (isa<ShardingGroupOp>(op))
     return Literals();
   return op->emitError() << "the interpreter cannot run " << op->getName();
 }
@@ -129,8 +132,8 @@ private:
 
   LogicalResult step(Operation *op, const Spread &operands) {
     for (Type type : op->getResultTypes())
-      if (!isGraphTensor(type) || bytesOf(type) > options.maxBytes)
-        return op->emitError() << "the interpreter takes tensors of up to " << options.maxBytes
+      if (!isGraphTensor(type) || bytesOf(type) > kMaxBytes)
+        return op->emitError() << "the interpreter takes tensors of up to " << kMaxBytes
                                << " bytes, not " << type;
     FailureOr<Spread> results = dispatch(op, operands);
     if (failed(results))
@@ -150,7 +153,7 @@ private:
     return TypeSwitch<Operation *, FailureOr<Spread>>(op)
         .Case<WhileOp, CaseOp, ManualOp, func::CallOp>(
             [&](auto holder) { return enter(holder, operands); })
-        .Case([&](PermuteOp permute) { return runPermute(permute, operands); })
+        .Case([&](CollectivePermuteOp permute) { return runPermute(permute, operands); })
         .Case([&](IsCollective collective) { return runCollective(collective, operands); })
         .Default([&](Operation *) -> FailureOr<Spread> {
           Spread results;
@@ -287,8 +290,9 @@ FailureOr<Literals> run(func::FuncOp function, ArrayRef<Literal> arguments,
   return results->at(0);
 }
 
-FailureOr<std::vector<Literals>> runOnDevices(func::FuncOp function, ArrayRef<Literals> arguments,
-                                              const RunOptions &options) {
+/// Runs a function on as many devices as there are lists of arguments.
+static FailureOr<std::vector<Literals>>
+runOnDevices(func::FuncOp function, ArrayRef<Literals> arguments, const RunOptions &options) {
   Spread spread;
   for (int64_t device : llvm::seq(std::ssize(arguments)))
     spread[device] = arguments[device];

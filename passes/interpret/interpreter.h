@@ -2,7 +2,7 @@
 // is tested. It shares no code with the ops' formulas or the back end. The IR must be verified.
 //
 // Float arithmetic is rounded exactly. Functions, products, and reductions that are a plain sum or
-// product are computed in a wider type and rounded once.
+// product are computed in a wider type and rounded once, or by way of f32 if the type is narrower.
 #ifndef PLAIT_PASSES_INTERPRET_INTERPRETER_H
 #define PLAIT_PASSES_INTERPRET_INTERPRETER_H
 
@@ -26,8 +26,6 @@ struct RunOptions {
   std::function<LogicalResult(Operation *, int64_t device, ArrayRef<Literal> results)> observe;
   /// Bounds the iterations of all loops together.
   int64_t maxIterations = std::numeric_limits<int64_t>::max();
-  /// Bounds the size of each tensor.
-  int64_t maxBytes = int64_t{1} << 32;
 };
 
 // These fail, with a diagnostic, on arguments of the wrong types, on passing a bound, on a check
@@ -37,10 +35,6 @@ struct RunOptions {
 /// each device of its mesh.
 FailureOr<Literals> run(func::FuncOp function, ArrayRef<Literal> arguments,
                         const RunOptions &options = {});
-
-/// Runs a function on as many devices as there are lists of arguments.
-FailureOr<std::vector<Literals>> runOnDevices(func::FuncOp function, ArrayRef<Literals> arguments,
-                                              const RunOptions &options = {});
 
 /// Runs a partitioned function on its module's devices, from whole arguments to whole results.
 /// Padding is poisoned. It also fails if the replicas of a result differ.

@@ -121,7 +121,7 @@ struct MergeKernels : impl::MergeKernelsBase<MergeKernels> {
       runsOnce.try_emplace(launch.getKernelAttr().getAttr(), true).first->second &=
           !launch->getParentOfType<plan::LoopOp>();
     });
-    if (std::ssize(runsOnce) < leastKernels)
+    if (std::ssize(runsOnce) < minKernels)
       return;
     std::map<std::vector<uintptr_t>, size_t> kindOf;
     std::vector<std::vector<Outline>> kinds;

@@ -133,7 +133,7 @@ Value DeviceBuilder::allToAll(Value x, ArrayRef<Axis> axes, int64_t splitDim, in
 
 Value DeviceBuilder::permute(Value x, ArrayRef<int64_t> pairs) {
   auto type = RankedTensorType::get({std::ssize(pairs) / 2, 2}, getI64Type());
-  return PermuteOp::create(*this, x, DenseIntElementsAttr::get(type, pairs)).getResult(0);
+  return CollectivePermuteOp::create(*this, x, DenseIntElementsAttr::get(type, pairs)).getResult(0);
 }
 
 } // namespace mlir::plait::partition

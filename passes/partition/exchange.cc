@@ -140,9 +140,12 @@ Value collect(DeviceBuilder &b, Value x, const Strip &source, int64_t low, int64
   auto [gathering, reducing] = collectCosts(source.tiles(), tileSize, high - low);
   if (!source.isSplit())
     return b.sliceDim(x, dim, low, high);
-  // Reducing needs a zero, which f8E8M0FNU lacks.
-  if (gathering <= reducing || isa<Float8E8M0FNUType>(elementOf(x)))
+  if (gathering <= reducing)
     return b.sliceDim(b.allGather(x, source.axes, dim).front(), dim, low, high);
+  // Adding zeros to a float's bits changes none of them, and works in a type that has no zero.
+  Type element = elementOf(x);
+  if (unsigned bits = element.getIntOrFloatBitWidth(); isa<FloatType>(element) && bits >= 8)
+    return b.bitcast(collect(b, b.bitcast(x, b.getIntegerType(bits)), source, low, high), element);
   Value place = b.coordinate(source.axes);
   Value first = b.add(b.mul(place, b.position(tileSize)), b.position(-low));
   Value placed = b.windowAt(x, dim, b.unary(UnaryKind::Neg, first), high - low);
@@ -182,94 +185,6 @@ Value retile(DeviceBuilder &b, Value x, const Strip &strip, int64_t tileSize) {
     return x;
   auto startOf = [&](int64_t tile) { return tile * tileSize; };
   return fetch(b, x, strip, {strip.axes, startOf, tileSize});
-}
-
-Halo::Halo(Strip input, const WindowDim &window, Axes axes, int64_t windows, int64_t taps,
-           int64_t step)
-    : input(std::move(input)), window(window), axes(std::move(axes)) {
-  auto spanOf = [&](int64_t count, int64_t size) {
-    return (count - 1) * window.stride + (size - 1) * window.windowDilation + 1;
-  };
-  int64_t dilation = window.inputDilation;
-  span = spanOf(windows, taps);
-  end = llvm::divideCeilSigned(
-      spanOf(window.resultSize(this->input.size), window.size) - window.low, dilation);
-  for (int64_t tile : llvm::seq(sharding::sizeOf(this->axes))) {
-    int64_t first = tile * step - window.low;
-    starts.push_back(llvm::divideCeilSigned(first, dilation));
-    leads.push_back(starts.back() * dilation - first);
-  }
-  length = std::max<int64_t>(span - 1 - *llvm::min_element(leads), 0) / dilation + 1;
-}
-
-Halo Halo::forResult(const Strip &input, const WindowDim &window, const Strip &result) {
-  int64_t windows = result.tileSize();
-  return {input, window, result.axes, windows, window.size, windows * window.stride};
-}
-
-Halo Halo::forTaps(const Strip &input, const WindowDim &window, const Strip &taps) {
-  int64_t count = taps.tileSize();
-  return {input,     window,
-          taps.axes, window.resultSize(input.size),
-          count,     count * window.windowDilation};
-}
-
-double Halo::growth() const {
-  return static_cast<double>(length) / static_cast<double>(input.tileSize());
-}
-
-Value Halo::fetch(DeviceBuilder &b, Value x) const {
-  auto startOf = [&](int64_t tile) { return starts[tile]; };
-  return partition::fetch(b, x, input, {axes, startOf, length, 0, end});
-}
-
-Value Halo::mask(DeviceBuilder &b, ArrayRef<int64_t> shape) const {
-  bool underruns = starts.front() < 0;
-  bool overruns = end > input.size && starts.back() + length > input.size;
-  if (!underruns && !overruns)
-    return {};
-  Value low = b.unary(UnaryKind::Neg, b.lookUp(axes, starts));
-  return b.within(shape, input.dim, underruns ? low : Value(),
-                  overruns ? b.add(low, b.position(input.size)) : Value());
-}
-
-Value Halo::align(DeviceBuilder &b, Value x, Value fill) const {
-  if (llvm::all_equal(leads))
-    return x;
-  int64_t holes = window.inputDilation - 1;
-  Dims shifts = llvm::map_to_vector(leads, [&](int64_t lead) { return holes - lead; });
-  return b.sliceAt(b.padDim(x, fill, input.dim, holes, 2 * holes, holes), input.dim,
-                   b.lookUp(axes, shifts), span);
-}
-
-WindowDim Halo::localWindow() const {
-  if (!llvm::all_equal(leads))
-    return {};
-  return {.low = leads[0],
-          .high = span - leads[0] - (length - 1) * window.inputDilation - 1,
-          .inputDilation = window.inputDilation};
-}
-
-Value fetchHalos(DeviceBuilder &b, Value x, ArrayRef<Halo> halos) {
-  SmallVector<const Halo *> order(llvm::make_pointer_range(halos));
-  std::ranges::sort(order, {},
-                    [](const Halo *halo) { return std::pair(halo->growth(), halo->dim()); });
-  for (const Halo *halo : order)
-    x = halo->fetch(b, x);
-  return x;
-}
-
-Value maskHalos(DeviceBuilder &b, ArrayRef<int64_t> shape, ArrayRef<Halo> halos) {
-  Value mask;
-  for (const Halo &halo : halos)
-    mask = b.both(mask, halo.mask(b, shape));
-  return mask;
-}
-
-Value alignHalos(DeviceBuilder &b, Value x, Value fill, ArrayRef<Halo> halos) {
-  for (const Halo &halo : halos)
-    x = halo.align(b, x, fill);
-  return x;
 }
 
 } // namespace mlir::plait::partition

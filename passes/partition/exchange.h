@@ -27,60 +27,6 @@ Value retile(DeviceBuilder &b, Value x, const Strip &strip, int64_t tileSize);
 /// Gives every device the positions from `low` up to `high`.
 Value collect(DeviceBuilder &b, Value x, const Strip &source, int64_t low, int64_t high);
 
-/// What a device needs of one dimension of an input to slide its share of the windows over it.
-class Halo {
-public:
-  /// The windows are divided as `result` is.
-  static Halo forResult(const Strip &input, const WindowDim &window, const Strip &result);
-  /// The elements of each window are divided as `taps` is, and each device has all the windows.
-  static Halo forTaps(const Strip &input, const WindowDim &window, const Strip &taps);
-
-  int64_t dim() const { return input.dim; }
-  /// How much larger the halo makes a tile.
-  double growth() const;
-  Value fetch(DeviceBuilder &b, Value x) const;
-  /// True where what was fetched belongs to the input.
-  Value mask(DeviceBuilder &b, ArrayRef<int64_t> shape) const;
-  /// Where devices differ in how the input's holes fall, puts those in, as `fill`.
-  Value align(DeviceBuilder &b, Value x, Value fill) const;
-  /// The window to slide over what is aligned.
-  WindowDim localWindow() const;
-
-private:
-  Halo(Strip input, const WindowDim &window, Axes axes, int64_t windows, int64_t taps,
-       int64_t step);
-
-  Strip input;
-  WindowDim window;
-  Axes axes;
-  /// The positions that a device's windows cover, with holes, and the elements among them.
-  int64_t span, length;
-  /// The end of the elements that any window reads.
-  int64_t end;
-  /// For each device, its first element, and the holes that come before that.
-  Dims starts, leads;
-};
-
-/// Fetches along each dimension in turn, so that corners come along.
-Value fetchHalos(DeviceBuilder &b, Value x, ArrayRef<Halo> halos);
-Value maskHalos(DeviceBuilder &b, ArrayRef<int64_t> shape, ArrayRef<Halo> halos);
-Value alignHalos(DeviceBuilder &b, Value x, Value fill, ArrayRef<Halo> halos);
-
-/// Sets the padding and input dilation of a convolution or `reduce_window` for aligned inputs.
-template <typename Op>
-void setLocalWindows(Op op, ArrayRef<Halo> halos, int64_t firstDim) {
-  Dims low(op.getLow()), high(op.getHigh()), dilation(op.getInputDilation());
-  for (const Halo &halo : halos) {
-    WindowDim window = halo.localWindow();
-    int64_t i = halo.dim() - firstDim;
-    std::tie(low[i], high[i], dilation[i]) =
-        std::tie(window.low, window.high, window.inputDilation);
-  }
-  op.setLow(low);
-  op.setHigh(high);
-  op.setInputDilation(dilation);
-}
-
 } // namespace mlir::plait::partition
 
 #endif

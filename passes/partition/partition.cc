@@ -25,15 +25,10 @@ SmallVector<NameLoc, 2> readOrigins(Attribute origins) {
   return names;
 }
 
-/// Layouts are made ahead of need, and views repeated, so some go unused.
-void eraseDeadOps(Block &block) {
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
-    if (isOpTriviallyDead(&op))
-      op.erase();
-    else if (isa<WhileOp, CaseOp>(op))
-      for (Region &region : op.getRegions())
-        eraseDeadOps(region.front());
-  }
+/// For messages.
+StringRef nameOf(Operation *op) {
+  auto routine = dyn_cast<RoutineOp>(op);
+  return routine ? routine.getCallee() : op->getName().stripDialect();
 }
 
 class Partitioner {
@@ -63,6 +58,7 @@ public:
     }
     DeviceBuilder b(terminator->getLoc(), block, {});
     func::ReturnOp::create(b, results);
+    // Layouts are made ahead of need, and views repeated, so some go unused.
     eraseDeadOps(*block);
     function.setType(b.getFunctionType(block->getArgumentTypes(), ValueRange(results).getTypes()));
     function.setAllArgAttrs(argumentPorts);
@@ -103,7 +99,7 @@ private:
       enterResults(&op);
       llvm::TypeSwitch<Operation *>(&op)
           .Case<ShardOp, WhileOp, CaseOp, ManualOp>([&](auto special) { partition(special); })
-          .Case([](ShardLikeOp) {})
+          .Case([](ShardingGroupOp) {})
           .Default([&](Operation *other) { partitionByRule(other); });
     }
     return whole.getTerminator();
@@ -223,8 +219,8 @@ private:
     Value value = op->getOperand(operand);
     const Layout &layout = shards[value].target;
     (strict ? emitError(op->getLoc()) : emitWarning(op->getLoc()))
-        << op->getName().stripDialect() << ": cannot be split along dim " << dim << " of operand "
-        << operand << " (" << describeShape(shapeOf(value)) << ", " << layout.describe()
+        << nameOf(op) << ": cannot be split along dim " << dim << " of operand " << operand << " ("
+        << describeShape(shapeOf(value)) << ", " << layout.describe()
         << "), so that is gathered over " << layout.mesh.describe(layout.dims[dim]);
     valid &= !strict;
   }
@@ -237,7 +233,7 @@ private:
     auto [inputs, placement, fallback] = chooseStrategy(op, shards);
     if (fallback)
       reportFallback(op, fallback->first, fallback->second);
-    StringRef name = op->getName().stripDialect();
+    StringRef name = nameOf(op);
     Reason reason{op->getLoc(), name.str()};
     if (shards.recordReasons)
       for (Value tensor : llvm::concat<Value>(op->getOperands(), op->getResults()))

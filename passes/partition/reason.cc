@@ -35,11 +35,14 @@ SmallVector<Reason, 1> readReasons(Location location) {
   location->walk([&](Location part) {
     auto fused = dyn_cast<FusedLoc>(part);
     auto fields = dyn_cast_if_present<DictionaryAttr>(fused ? fused.getMetadata() : Attribute());
-    if (!fields || !fields.contains(kText))
+    // A location in the input may look like a reason.
+    auto origins = fields ? fields.getAs<ArrayAttr>(kOrigins) : ArrayAttr();
+    if (!origins || !llvm::all_of(origins, llvm::IsaPred<NameLoc>) ||
+        !fields.getAs<StringAttr>(kText) || !fields.getAs<BoolAttr>(kFallback))
       return WalkResult::advance();
     reasons.push_back({fused.getLocations().empty() ? part : fused.getLocations().front(),
                        fields.getAs<StringAttr>(kText).str(),
-                       llvm::to_vector<2>(fields.getAs<ArrayAttr>(kOrigins).getAsRange<NameLoc>()),
+                       llvm::to_vector<2>(origins.getAsRange<NameLoc>()),
                        fields.getAs<BoolAttr>(kFallback).getValue()});
     return WalkResult::advance();
   });

@@ -21,7 +21,6 @@ bool isLinearArithmetic(OpOperand &operand) {
 
 /// Routines such as eigensolvers may not end on the undefined contents of padding.
 Shares emitRoutine(Site &site) {
-
   for (auto [i, x] : llvm::enumerate(site.operands)) {
     Value real = site.b.unpadded(shapeOf(x), site.operandStrips(i, otherDims(rankOf(x), {})));
     x = site.b.keep(real, x, site.b.zeroLike(x));
@@ -50,15 +49,11 @@ SmallVector<Strip> Site::operandStrips(unsigned i, ArrayRef<int64_t> dims) const
   return strips;
 }
 
-bool isNarrowFloat(Value x) {
-  return isa<FloatType>(elementOf(x)) && elementOf(x).getIntOrFloatBitWidth() < 32;
-}
-
 void Site::widen(BinaryKind combiner) {
-  isWidened = isNarrowFloat(op->getResult(0)) &&
+  isWidened = isNarrowFloat(elementOf(op->getResult(0))) &&
               (combiner == BinaryKind::Add || combiner == BinaryKind::Mul);
   for (Value &x : operands)
-    if (isWidened && isNarrowFloat(x))
+    if (isWidened && isNarrowFloat(elementOf(x)))
       x = b.convert(x, b.getF32Type());
 }
 

@@ -64,8 +64,6 @@ const Rule &ruleFor(Operation *op);
 
 Shares applyRule(Site &site);
 
-bool isNarrowFloat(Value x);
-
 /// Whether `x`, combined with itself, is still `x`, so that every device may start from it.
 bool isRepeatable(Value x, BinaryKind combiner);
 

@@ -43,7 +43,7 @@ public:
   double costOf(Value value, const Layout &layout) { return findSource(value, layout).cost; }
   double costOfRoute(Value value, const Layout &from, const Layout &to);
 
-  /// `reason.text` names the user, as in "operand 1 of dot".
+  /// `reason.text` names the user, as in "dot" or "result 0".
   Value get(Value value, const Layout &layout, const Reason &reason);
 
   const bool recordReasons;

@@ -81,7 +81,7 @@ private:
       note(tensor, entry.target);
       note(tensor, computed);
       if (!computed.partial.empty() && computed.combiner == BinaryKind::Add &&
-          computed.mesh == mesh && !isNarrowFloat(input) && rule.isLinearIn &&
+          computed.mesh == mesh && !isNarrowFloat(elementOf(input)) && rule.isLinearIn &&
           rule.isLinearIn(operand))
         addOnce(partials, computed.partial);
     }

@@ -35,6 +35,9 @@ LogicalResult checkAnnotation(SpecAttr spec, Location location, Operation *op, i
     return emitError(location) << "sharding " << spec.describe() << " is on a mesh of "
                                << mesh.getDeviceCount() << " devices, but the program runs on "
                                << devices;
+  if (auto own = dyn_cast<ManualOp>(op); own && getMeshOf(own) != mesh)
+    return emitError(location) << "sharding " << spec.describe()
+                               << " is on another mesh than the region's first sharding";
   Axes used = join(spec.getUnreduced());
   for (const DimSharding &dim : spec.getDims())
     used = join(used, dim.axes);
@@ -76,12 +79,12 @@ FailureOr<bool> checkAnnotations(func::FuncOp function) {
   });
   Operation *call = nullptr;
   function.walk([&](Operation *op) {
-    annotated |= isa<ShardLikeOp, ManualOp>(op);
+    annotated |= isa<ShardingGroupOp, ManualOp>(op);
     call = isa<CallOpInterface>(op) ? op : call;
   });
   if (annotated && call)
     return emitError(call->getLoc(), "calls must be inlined before shardings are propagated");
-  if (!valid)
+  if (!valid || (annotated && failed(checkIsGraph(function))))
     return failure();
   return annotated;
 }
@@ -116,7 +119,7 @@ DenseSet<Value> findFreeValues(func::FuncOp function) {
       return;
     OpResult result = op->getResult(0);
     if (rankOf(result) == 0 || getStatedSharding(result) ||
-        llvm::any_of(result.getUsers(), llvm::IsaPred<ShardLikeOp>))
+        llvm::any_of(result.getUsers(), llvm::IsaPred<ShardingGroupOp>))
       return;
     int depth = 0;
     for (Value operand : op->getOperands())

@@ -6,10 +6,6 @@
 
 namespace mlir::plait {
 
-/// The annotations that a sharding came from: an array of NameLocs, each with a description and a
-/// place. It stands beside kShardingAttr, and so on an op it has one such array for each result.
-constexpr StringLiteral kOriginsAttr = "plait.origins";
-
 /// Whether `function` has any annotation, and is not yet partitioned. Fails, with an error at the
 /// annotation, if one cannot be obeyed.
 FailureOr<bool> checkAnnotations(func::FuncOp function);

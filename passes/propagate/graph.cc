@@ -69,10 +69,10 @@ private:
       for (Region &region : loop->getRegions())
         for (auto [result, argument] : llvm::zip_equal(loop.getResults(), region.getArguments()))
           equal.unionSets(result, argument);
-    auto mark = dyn_cast<ShardLikeOp>(op);
+    auto mark = dyn_cast<ShardingGroupOp>(op);
     if (!mark)
       return;
-    ShardLikeOp first = groups.try_emplace(mark.getGroup(), mark).first->second;
+    ShardingGroupOp first = groups.try_emplace(mark.getGroup(), mark).first->second;
     bool sameShape = shapeOf(mark.getOperand()) == shapeOf(first.getOperand());
     if (sameShape && mark->getParentOfType<ManualOp>() == first->getParentOfType<ManualOp>()) {
       equal.unionSets(first.getOperand(), mark.getOperand());
@@ -247,7 +247,7 @@ private:
   Graph &graph;
   DenseSet<Value> freeValues;
   llvm::EquivalenceClasses<Value> equal;
-  std::map<uint64_t, ShardLikeOp> groups;
+  std::map<uint64_t, ShardingGroupOp> groups;
   bool valid = true;
 };
 

@@ -89,7 +89,7 @@ private:
   }
 
   void record(Operation *op, const Graph &graph) {
-    if (isa<ShardLikeOp>(op))
+    if (isa<ShardingGroupOp>(op))
       return op->erase();
     auto nodes = llvm::map_to_vector(op->getResults(),
                                      [&](Value result) { return graph.ofValue.lookup(result); });

@@ -55,7 +55,7 @@ void overlapIn(Block &block) {
   Operation *previous = nullptr;
   SmallVector<Operation *> ops;
   for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
-    // Nothing is reordered past a loop, a branch or an effect.
+    // Only hoistCollectives moves an op past a loop, a branch or an effect.
     bool isCollective = isa<IsCollective>(op);
     if (!isCollective && op->getNumRegions() == 0 && isMemoryEffectFree(op) &&
         op != &block.back()) {

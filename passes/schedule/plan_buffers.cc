@@ -100,7 +100,7 @@ private:
         .Case([&](AllToAllOp op) {
           writeExchange(op, Exchange::AllToAll, op.getSplitDim(), op.getJoinDim());
         })
-        .Case([&](PermuteOp op) { writeExchange(op, Exchange::Permute); });
+        .Case([&](CollectivePermuteOp op) { writeExchange(op, Exchange::Permute); });
   }
 
   const StoragePlan &storage;
@@ -136,7 +136,7 @@ LogicalResult planBuffers(func::FuncOp function, SymbolTable &kernels) {
     return emitError(op->getLoc())
            << "cannot plan buffers for " << op->getName() << "; fuse the module first";
   });
-  if (check.wasInterrupted())
+  if (check.wasInterrupted() || failed(checkIsGraph(function)))
     return failure();
   StoragePlan storage(function, kernels);
   ImplicitLocOpBuilder b(function.getLoc(), function);

@@ -54,7 +54,7 @@ struct HoistPacking : impl::HoistPackingBase<HoistPacking> {
   using HoistPackingBase::HoistPackingBase;
 
   void runOnOperation() override {
-    FailureOr<simd::Cpu> target = describeCpu(getOperation(), cpu, threads);
+    FailureOr<simd::Cpu> target = describeCpu(getOperation(), cpu, /*threads=*/1);
     if (failed(target))
       return signalPassFailure();
     getOperation().walk([&](DotOp dot) { hoistPacking(dot, *target); });

@@ -22,6 +22,8 @@ ProductWriter::ProductWriter(KernelWriter &k, ArrayRef<Operation *> stage, IsPro
       units{view.batch, tiling.getRowBlocks(), tiling.getColumnBlocks()} {
   if (tiling.getStrategy() == Strategy::Packed && view.pairsDepth())
     view.pairDepth();
+  rhsSource = view.rhsSource();
+  streamsRhs = view.streamsRhs(rhsSource);
   // Runs of the depth are made of vectors that stay within its innermost dimension, if they can.
   int64_t step = tiling.getStrategy() == Strategy::Packed ? 4 * view.lanes : tiling.getDepth();
   while (tiling.getStrategy() == Strategy::Packed && step > view.lanes &&
@@ -80,7 +82,7 @@ void ProductWriter::write() {
       if (tiling.getStrategy() != Strategy::Packed)
         return writeRun(blockAt(unit, run));
       std::optional<Block> next;
-      if (view.rows <= kMaxFetchingRows && view.streamsRhs()) {
+      if (view.rows <= kMaxFetchingRows && streamsRhs) {
         int64_t last = count * runs - 1;
         IndexExpr step =
             k.space.variable(simd::min(k.space.emit(unit * runs + run + 1), w.i64(last)), 0, last);

@@ -9,10 +9,10 @@ namespace mlir::plait {
 /// further.
 Microkernel::Ahead ProductWriter::planFetching(const Block &next, int64_t unroll,
                                                int64_t &stripBytes) {
-  ProductView::Source source = view.rhsSource().value_or(ProductView::Source());
+  ProductView::Source source = rhsSource.value_or(ProductView::Source());
   int64_t lines = greatestRun * (view.isPaired ? 2 : 1), length = greatestPanels * columnAxis.step;
   Lanes width = next.columns.length();
-  if (!view.rhsSource()) {
+  if (!rhsSource) {
     // Panels, which follow each other where they span the depth. Otherwise the first is fetched.
     int64_t bytes = elementBytes(view.arithmetic);
     source = {{bytes, columnAxis.step * bytes}, bytes};

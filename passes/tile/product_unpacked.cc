@@ -33,10 +33,9 @@ void ProductWriter::writeDirectTile(const Block &block, const IndexExpr &row, in
         return tile.sums;
       });
 
-  std::optional<ProductView::Source> source = view.rhsSource();
-  int64_t ahead = source && runs > 1 && view.streamsRhs() ? kLinesAhead * source->strides.depth : 0;
+  int64_t ahead = rhsSource && runs > 1 && streamsRhs ? kLinesAhead * rhsSource->strides.depth : 0;
   auto add = [&](const IndexExpr &depth) {
-    for (int64_t j = 0; ahead && j < columns; j += kCacheLine / source->elementBytes)
+    for (int64_t j = 0; ahead && j < columns; j += kCacheLine / rhsSource->elementBytes)
       simd::prefetch(
           simd::advance(view.rhsAddress(block.b, depth, column + j), w.getI8Type(), w.i64(ahead)),
           /*isFar=*/true);
@@ -69,8 +68,7 @@ void ProductWriter::writeDotsTile(const Block &block, const IndexExpr &row, int6
   LanesList totals(rows * columns, zero);
   int64_t left = view.depth % width;
 
-  std::optional<ProductView::Source> source = view.rhsSource();
-  int64_t ahead = source && view.streamsRhs() ? kLinesAhead * source->strides.across : 0;
+  int64_t ahead = rhsSource && streamsRhs ? kLinesAhead * rhsSource->strides.across : 0;
   for (auto [first, step, count] :
        {std::tuple<int64_t, int64_t, int64_t>{0, width, view.depth / width},
         {view.depth - left, left, left > 0}}) {

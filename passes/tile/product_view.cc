@@ -188,9 +188,8 @@ std::optional<ProductView::Source> ProductView::rhsSource() const {
   return Source{{*across * bytes, *along * bytes}, bytes};
 }
 
-bool ProductView::streamsRhs() const {
+bool ProductView::streamsRhs(const std::optional<Source> &source) const {
   auto isLarge = [&](int64_t bytes) { return depth * columns * bytes > k.cpu().l2Bytes / 2; };
-  std::optional<Source> source = rhsSource();
   if (!source)
     return isLarge(elementBytes(arithmetic)) && rhsPanelStride(k.cpu().panelVectors() * lanes);
   return isLarge(source->elementBytes) && source->strides.across > 0 && source->strides.depth > 0 &&

@@ -40,7 +40,7 @@ public:
   };
   std::optional<Source> rhsSource() const;
   /// Whether that is too large for the cache, and runs along the depth, across it or in panels.
-  bool streamsRhs() const;
+  bool streamsRhs(const std::optional<Source> &source) const;
 
   /// Whether microkernels can take two steps of the depth at once.
   bool pairsDepth() const;

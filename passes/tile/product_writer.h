@@ -67,6 +67,9 @@ private:
   Memory packedLhs, packedRhs;
   std::optional<ProductView::Strides> lhsStrides;
   std::optional<int64_t> rhsPanelStride;
+  /// Asked once, since each answer takes trial code.
+  std::optional<ProductView::Source> rhsSource;
+  bool streamsRhs;
   Dims units;
 };
 

@@ -145,9 +145,9 @@ private:
     choice.depth = evenGroup(
         view.depth, scaled(cpu.l1Bytes * 3 / (isWidest ? 32 : 64) / factorBytes, variant.depth));
     int64_t blockBytes = cpu.l2Bytes *
-                         (view.rows <= kFewRows && view.streamsRhs() ? 3
-                          : isWidest                                 ? 6
-                                                                     : 8) /
+                         (view.rows <= kFewRows && view.streamsRhs(view.rhsSource()) ? 3
+                          : isWidest                                                 ? 6
+                                                                                     : 8) /
                          16;
     choice.blockColumns = scaled(blockBytes, variant.block) / (choice.depth * factorBytes);
     choice.packRhs = rhsRunsAlongDepth ? Packing::AlongDepth : Packing::AcrossDepth;

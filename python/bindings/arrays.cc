@@ -113,6 +113,17 @@ Tensor importDlpack(nb::handle object, bool mayShare) {
   return importView(view, mayShare, owner);
 }
 
+/// Looks through lists and tuples, as deep as an array has dimensions.
+bool holdsTensor(nb::handle object, int depth = 0) {
+  constexpr int kMaxDepth = 32;
+  if (depth == kMaxDepth || (!PyList_Check(object.ptr()) && !PyTuple_Check(object.ptr())))
+    return false;
+  for (nb::handle item : object) // NOLINT(readability-use-anyofallof)
+    if (nb::isinstance<Tensor>(item) || holdsTensor(item, depth + 1))
+      return true;
+  return false;
+}
+
 } // namespace
 
 void releaseDroppedArrays() {
@@ -176,6 +187,12 @@ Tensor importArray(nb::handle object, std::optional<DType> dtype, bool mayShare)
   Tensor result;
   if (nb::isinstance<Tensor>(object)) {
     result = nb::cast<const Tensor &>(object);
+  } else if (holdsTensor(object)) {
+    // NumPy would read the values, and no gradient would flow to them.
+    Tensors items;
+    for (nb::handle item : object)
+      items.push_back(toTensor(item));
+    result = stack(items, 0);
   } else if (!isNumpyValue(object) && nb::hasattr(object, "__dlpack__")) {
     result = importDlpack(object, mayShare);
   } else {

@@ -87,6 +87,9 @@ struct PlaitCaster {
 inline std::optional<plait::Operand> castOperand(handle source) {
   if (!plait::python::isTensorLike(source))
     return std::nullopt;
+  if (isinstance<plait::Tensor>(source))
+    return cast<const plait::Tensor &>(source);
+  plait::python::CallerLine line; // Arguments are converted before a call's guard is entered.
   return plait::python::toTensor(source);
 }
 

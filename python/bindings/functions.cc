@@ -265,25 +265,35 @@ void bindShapes(Binder b) {
 void bindReductions(Binder b) {
   auto axis = "axis"_a = nb::none();
   auto keep = "keepdims"_a = false;
-  for (auto [name, f] : Table<Tensor(X, const Axes &, bool)>{{"sum", sum},
-                                                             {"prod", prod},
-                                                             {"mean", mean},
-                                                             {"min", min},
-                                                             {"max", max},
-                                                             {"all", all},
-                                                             {"any", any},
-                                                             {"logsumexp", logsumexp}})
-    b.method(name, f, axis, keep);
-  b.method("var", &var, axis, keep, "ddof"_a = 0);
-  b.method("std", &stddev, axis, keep, "ddof"_a = 0);
-  b.function(
-      "norm",
-      [](X x, double order, const Axes &axes, bool keepDims) {
-        return norm(x, axes, keepDims, order);
-      },
-      "x"_a, "ord"_a = 2, axis, keep);
-  b.method("argmin", &argmin, axis, keep);
-  b.method("argmax", &argmax, axis, keep);
+  // numpy.sum(t) and its like call the method, with these.
+  auto dtype = "dtype"_a = nb::none(), out = "out"_a = nb::none();
+  using Type = std::optional<DType>;
+  auto as = [](Type type, const Tensor &x) { return type ? astype(x, *type) : x; };
+  using Reduction = Tensor(X, const Axes &, bool);
+  for (auto [name, f] : Table<Reduction>{{"sum", sum}, {"prod", prod}, {"mean", mean}})
+    b.method(
+        name,
+        [f, as](X x, const Axes &axes, Type type, const nb::none &, bool keeps) {
+          return as(type, f(as(type, x), axes, keeps));
+        },
+        axis, nb::kw_only(), dtype, out, keep);
+  for (auto [name, f] : Table<Reduction>{
+           {"min", min}, {"max", max}, {"all", all}, {"any", any}, {"logsumexp", logsumexp}})
+    b.method(
+        name,
+        [f](X x, const Axes &axes, const nb::none &, bool keeps) { return f(x, axes, keeps); },
+        axis, nb::kw_only(), out, keep);
+  for (auto [name, f] :
+       Table<Tensor(X, const Axes &, bool, int64_t)>{{"var", var}, {"std", stddev}})
+    b.method(
+        name,
+        [f, as](X x, const Axes &axes, Type type, const nb::none &, int64_t ddof, bool keeps) {
+          return as(type, f(as(type, x), axes, keeps, ddof));
+        },
+        axis, nb::kw_only(), dtype, out, "ddof"_a = 0, keep);
+  b.function("vector_norm", &vectorNorm, "x"_a, nb::kw_only(), axis, keep, "ord"_a = 2);
+  b.method("argmin", &argmin, axis, nb::kw_only(), keep);
+  b.method("argmax", &argmax, axis, nb::kw_only(), keep);
   for (auto [name, f] : Table<Tensor(X, int64_t)>{
            {"cumsum", cumsum}, {"cumprod", cumprod}, {"cummin", cummin}, {"cummax", cummax}})
     b.method(

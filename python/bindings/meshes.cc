@@ -131,7 +131,10 @@ void bindMeshes(nb::module_ &m) {
       .def(nb::self == nb::self, equality) // NOLINT(misc-redundant-expression)
       .def("__hash__", [](const Mesh &mesh) { return nb::hash(toTuple(mesh.shape())); })
       .def("__repr__", [](const Mesh &mesh) {
-        return nb::str("Mesh({}, {})").format(toTuple(mesh.shape()), toTuple(mesh.axisNames()));
+        const Shape &ids = mesh.deviceIds();
+        bool hasDefaultIds = std::ranges::is_sorted(ids) && ids.back() == std::ssize(ids) - 1;
+        return nb::str(hasDefaultIds ? "Mesh({}, {})" : "Mesh({}, {}, {})")
+            .format(toTuple(mesh.shape()), toTuple(mesh.axisNames()), toTuple(ids));
       });
 
   nb::class_<Sharding>(m, "Sharding", "For each dimension, the mesh axes that split it.")
@@ -156,6 +159,12 @@ void bindMeshes(nb::module_ &m) {
       },
       "tensor"_a, "mesh"_a, "spec"_a, AtCaller(), nb::rv_policy::none,
       "Splits the tensor over the mesh, and returns it.");
+  m.def(
+      "mark_sharding",
+      [](Tensor &tensor, const Sharding &sharding) -> Tensor & {
+        return markSharding(tensor, sharding);
+      },
+      "tensor"_a, "sharding"_a, AtCaller(), nb::rv_policy::none);
 }
 
 } // namespace plait::python

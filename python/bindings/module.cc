@@ -11,17 +11,19 @@
 namespace plait::python {
 namespace {
 
-/// A file's name as text that is never freed, or null for the package's own files.
+/// Whose lines no message names: the package's, and those of a framework that calls it.
+auto &hiddenFolders = *new std::vector<std::string>;
+
+/// A file's name as text that is never freed, or null if it is hidden.
 const char *internFile(nb::handle name) {
   static nb::handle files = nb::dict().release();
   if (PyObject *known = PyDict_GetItem(files.ptr(), name.ptr()))
     return known == Py_None ? nullptr : PyBytes_AS_STRING(known);
-  nb::object path = nb::module_::import_("os.path");
-  nb::object package = path.attr("dirname")(nb::module_::import_("plait._core").attr("__file__"));
-  nb::object text = path.attr("dirname")(name).equal(package)
-                        ? nb::none()
-                        : name.attr("encode")("utf-8", "replace");
-  files.attr("setdefault")(name, text);
+  nb::bytes text(name.attr("encode")("utf-8", "replace"));
+  bool isHidden = std::ranges::any_of(hiddenFolders, [&](const std::string &folder) {
+    return std::string_view(text.c_str()).starts_with(folder + "/");
+  });
+  files.attr("setdefault")(name, isHidden ? nb::none() : nb::object(text));
   return internFile(name);
 }
 
@@ -103,6 +105,7 @@ void bindEvaluation(nb::module_ &m) {
   using Path = std::filesystem::path;
   m.def("sync", &plait::sync, AtCaller(), "Computes every tensor of this thread that is in use.");
   m.def("_evaluate", [](const Tensors &tensors) { evaluate(tensors); }, "tensors"_a, AtCaller());
+  m.def("_hide_folder", [](const Path &folder) { hiddenFolders.push_back(folder); }, "folder"_a);
   m.def("_panel_bytes", &lazy::panelBytes);
   m.def("_set_max_autotune", &lazy::setMaxAutotune, "is_on"_a);
   m.def(

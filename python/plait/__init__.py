@@ -1,7 +1,7 @@
 """Lazy tensors that feel eager, and run as compiled graphs on a mesh of devices."""
 
-from importlib import import_module
-from types import ModuleType
+import importlib as _importlib
+import types as _types
 
 from ml_dtypes import bfloat16 as bfloat16
 from numpy import (
@@ -19,12 +19,13 @@ from numpy import (
     uint64 as uint64,
 )
 
+from plait import _core
 from plait._core import *  # noqa: F403
 from plait._nests import (
     evaluate as evaluate,
     evaluate_async as evaluate_async,
     explain as explain,
-    export as export,
+    export_graph as export_graph,
     tree_leaves as tree_leaves,
     tree_map as tree_map,
 )
@@ -37,9 +38,11 @@ from plait._transforms import (
     while_loop as while_loop,
 )
 
+_core._hide_folder(__path__[0])
 
-def __getattr__(name: str) -> ModuleType:
+
+def __getattr__(name: str) -> _types.ModuleType:
     # PyTorch is optional, and slow to import.
     if name == "torch":
-        return import_module("plait.torch")
+        return _importlib.import_module("plait.torch")
     raise AttributeError(f"module 'plait' has no attribute {name!r}")

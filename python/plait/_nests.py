@@ -56,7 +56,7 @@ def explain(*nests: object) -> str:
     return _core._explain(tree_leaves(nests))
 
 
-def export(path: str | os.PathLike[str], *nests: object) -> list[Tensor]:
+def export_graph(path: str | os.PathLike[str], *nests: object) -> list[Tensor]:
     """Writes the graph of tensors that are not yet evaluated, for plait-opt and plait-run.
 
     Returns the tensors that the module's function takes as arguments.

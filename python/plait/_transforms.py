@@ -28,12 +28,29 @@ def _replaced(args: Sequence[Any], positions: list[int], values: Sequence[Any]) 
 
 
 def _flatten_state(nest: object) -> tuple[list[Tensor], _Tree]:
-    """As flatten_tree, for values that vary at run time, and so with booleans as tensors too."""
+    """As _flatten_tree, for values that vary at run time, and so with booleans as tensors too."""
     return _flatten_tree(tree_map(lambda x: _core.tensor(x) if isinstance(x, bool) else x, nest))
 
 
+def _check_statics(model: Any, nest: Any) -> None:
+    """For nests of one structure."""
+    if isinstance(model, dict):
+        for key in model:
+            _check_statics(model[key], nest[key])
+    elif isinstance(model, list | tuple):
+        for parts in zip(model, nest, strict=True):
+            _check_statics(*parts)
+    elif statics := [x for x in (model, nest) if not _flatten_state(x)[0]]:
+        if len(statics) == 1 or model != nest:
+            names = [repr(x) if any(x is s for s in statics) else "a tensor" for x in (model, nest)]
+            raise TypeError(f"only tensors and numbers can vary, but {names[0]} meets {names[1]}")
+
+
 def _leaves_like(model: object, nest: object) -> list[Tensor]:
-    return _flatten_state(tree_map(lambda _, leaf: leaf, model, nest))[0]
+    """The tensors of `nest`, in the order of those of `model`, from which nothing else may differ."""
+    ordered = tree_map(lambda _, leaf: leaf, model, nest)
+    _check_statics(model, nest)
+    return _flatten_state(ordered)[0]
 
 
 def value_and_grad(

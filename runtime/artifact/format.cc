@@ -1,6 +1,7 @@
 #include "runtime/artifact/format.h"
 
 #include "runtime/errors.h"
+#include "runtime/hash.h"
 
 #include <absl/strings/str_join.h>
 
@@ -18,14 +19,6 @@ struct Footer {
   char magic[8];
 };
 constexpr std::string_view kMagic = "PLAITAOT";
-
-/// FNV-1a.
-uint64_t checksumOf(std::string_view bytes) {
-  uint64_t hash = 0xcbf29ce484222325;
-  for (char byte : bytes)
-    hash = (hash ^ uint8_t(byte)) * 0x100000001b3;
-  return hash;
-}
 
 // What is stored of each struct, in order.
 auto fieldsOf(ArrayType &x) { return std::tie(x.dtype, x.shape); }
@@ -63,7 +56,7 @@ struct Encoder {
   template <typename T>
   void add(const T &x) {
     if constexpr (std::is_same_v<T, DType>) {
-      add(std::string(name(x)));
+      add(std::string(toString(x)));
     } else if constexpr (Scalar<T>) {
       bytes.append(reinterpret_cast<const char *>(&x), sizeof x);
     } else if constexpr (Sequence<T>) {
@@ -132,7 +125,7 @@ std::string encodeArtifact(const Artifact &artifact) {
   Encoder encoder{artifact.library};
   encoder.add(artifact);
   encoder.add(uint64_t{artifact.library.size()});
-  encoder.add(checksumOf(encoder.bytes));
+  encoder.add(fnv1a(encoder.bytes));
   encoder.add(kArtifactVersion);
   return encoder.bytes.append(kMagic);
 }
@@ -148,7 +141,7 @@ absl::StatusOr<Artifact> decodeArtifact(std::string_view file) {
     return absl::FailedPreconditionError(
         absl::StrCat("this artifact has format version ", footer.version,
                      ", but this Plait reads versions 1 to ", kArtifactVersion));
-  if (footer.checksum != checksumOf(file.substr(0, end + offsetof(Footer, checksum))) ||
+  if (footer.checksum != fnv1a(file.substr(0, end + offsetof(Footer, checksum))) ||
       footer.libraryBytes > end)
     return absl::DataLossError("this artifact is damaged: its checksum does not match");
   Decoder decoder{file.substr(footer.libraryBytes, end - footer.libraryBytes)};

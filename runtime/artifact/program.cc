@@ -37,7 +37,7 @@ PlaitError *guarded(absl::FunctionRef<absl::Status()> body) {
   }
 }
 
-size_t bytesOf(const std::vector<runtime::Port> &ports, size_t index) {
+size_t bytesOf(const std::vector<Port> &ports, size_t index) {
   return index < ports.size() ? ports[index].type.byteSize() : 0;
 }
 
@@ -119,7 +119,7 @@ PlaitError *plaitBindArgument(PlaitProgram *program, size_t index, const void *d
     if (!program || !data || index >= program->bound.size())
       return invalid(
           "plaitBindArgument needs a program, the number of one of its arguments, and data");
-    const runtime::Port &port = program->executable.arguments()[index];
+    const Port &port = program->executable.arguments()[index];
     PLAIT_ASSIGN_OR_RETURN(program->bound[index],
                            DeviceArray::fromHost(ArrayView{port.type, data}, port.placement));
     return absl::OkStatus();

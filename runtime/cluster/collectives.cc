@@ -1,6 +1,6 @@
 #include "runtime/cluster/collectives.h"
 
-#include "runtime/execution/exchange.h"
+#include "runtime/steps.h"
 
 #include <algorithm>
 #include <map>

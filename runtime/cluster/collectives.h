@@ -7,8 +7,8 @@
 #ifndef PLAIT_RUNTIME_CLUSTER_COLLECTIVES_H
 #define PLAIT_RUNTIME_CLUSTER_COLLECTIVES_H
 
-#include "runtime/cluster/ranks.h"
 #include "runtime/cluster/schedule.h"
+#include "runtime/ranks.h"
 
 namespace plait::runtime {
 

@@ -2,7 +2,6 @@
 
 #include "runtime/cluster/collectives.h"
 #include "runtime/errors.h"
-#include "runtime/execution/program.h"
 
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
@@ -126,7 +125,7 @@ absl::Status Lockstep::agreeAt(size_t step, const absl::Status &outcome) const {
   return meeting.agree(stop == itinerary.stops.end() ? end : stop->second.topic, outcome);
 }
 
-bool Lockstep::start(size_t step, Exchange::Resolver resolve) {
+bool Lockstep::start(size_t step, Resolver resolve) {
   const Itinerary::Stop &stop = itinerary.stops.at(step);
   if (!stop.schedule)
     return false;

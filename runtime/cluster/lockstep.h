@@ -7,8 +7,8 @@
 #define PLAIT_RUNTIME_CLUSTER_LOCKSTEP_H
 
 #include "runtime/cluster/meeting.h"
-#include "runtime/execution/exchange.h"
 #include "runtime/memory/block.h"
+#include "runtime/steps.h"
 
 #include <map>
 
@@ -59,7 +59,7 @@ public:
   absl::Status agreeAt(size_t step, const absl::Status &outcome) const;
 
   /// Starts the collective at `step`, or returns false if it stays within ranks.
-  bool start(size_t step, Exchange::Resolver resolve);
+  bool start(size_t step, Resolver resolve);
   /// The first step that must wait for a collective under way, or kNowhere.
   size_t horizon() const;
   /// Waits for the collectives that `step` needs: for all, if it is kNowhere.

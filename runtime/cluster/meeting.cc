@@ -1,5 +1,7 @@
 #include "runtime/cluster/meeting.h"
 
+#include "runtime/hash.h"
+
 #include "plait/cluster.h"
 #include "runtime/cluster/collectives.h"
 #include "runtime/errors.h"
@@ -67,11 +69,8 @@ absl::Status marked(absl::Status status) {
 
 } // namespace
 
-// FNV-1a: Abseil's hashes differ from process to process.
 Topic::Topic(std::string words, std::string_view identity)
-    : words(std::move(words)), key(0xcbf29ce484222325) {
-  for (unsigned char c : identity)
-    key = (key ^ c) * 0x100000001b3;
+    : words(std::move(words)), key(fnv1a(identity)) {
   key ^= key >> 32;
 }
 

@@ -3,8 +3,8 @@
 #define PLAIT_RUNTIME_CLUSTER_NETWORK_H
 
 #include "runtime/cluster/open_mpi.h"
-#include "runtime/cluster/ranks.h"
 #include "runtime/cluster/schedule.h"
+#include "runtime/ranks.h"
 
 #include <array>
 #include <chrono>

@@ -18,14 +18,9 @@ BoxCopy plainCopy(int64_t bytes) {
   return {{DType::U8, {bytes}}, kStride, kStride};
 }
 
-/// Gives `work` ranges of [0, bytes) that hold whole elements.
+/// Without a seat, the caller does it all.
 void share(const Seat *seat, int64_t bytes, absl::FunctionRef<void(int64_t, int64_t)> work) {
-  constexpr int64_t kChunkBytes = 64 << 10;
-  if (!seat)
-    return work(0, bytes);
-  seat->parallelFor((bytes + kChunkBytes - 1) / kChunkBytes, [&](int, int64_t first, int64_t last) {
-    work(first * kChunkBytes, std::min(last * kChunkBytes, bytes));
-  });
+  seat ? seat->shareBytes(bytes, work) : work(0, bytes);
 }
 
 void perform(const Schedule::Move &task, std::span<std::byte *const> buffers, const Seat *seat) {

@@ -15,8 +15,6 @@ using Kind = Collective::Kind;
 
 constexpr int32_t kNoSource = -1;
 
-bool splits(Kind kind) { return kind == Kind::ReduceScatter || kind == Kind::AllToAll; }
-bool joins(Kind kind) { return kind == Kind::AllGather || kind == Kind::AllToAll; }
 bool reduces(Kind kind) { return kind == Kind::AllReduce || kind == Kind::ReduceScatter; }
 
 /// Shares `units` spans of `unitBytes` each between the threads, cutting them where it helps.
@@ -75,12 +73,6 @@ absl::Status checkOperand(const Collective &collective, const ArrayType &type) {
 
 } // namespace
 
-const char *nameOf(Kind kind) {
-  constexpr const char *kNames[] = {"all-reduce", "all-gather", "reduce-scatter", "all-to-all",
-                                    "permute"};
-  return kNames[size_t(kind)];
-}
-
 absl::Status Exchange::check(const Collective &collective, int64_t deviceCount) {
   absl::Status status = checkGroups(collective, deviceCount);
   for (const Collective::Part &part : collective.parts)
@@ -108,21 +100,6 @@ Exchange::Exchange(const Collective &collective, int64_t deviceCount)
     Cut cut(collective, part.operandType);
     parts.push_back({part, BoxCopy(cut.piece, cut.from, cut.to), cut.fromStep, cut.toStep});
   }
-}
-
-Cut::Cut(const Collective &collective, const ArrayType &operand)
-    : piece(operand), from(rowMajorStrides(operand)) {
-  int64_t splitDim = collective.splitDim, joinDim = collective.joinDim;
-  if (splits(collective.kind)) {
-    piece.shape[splitDim] /= std::ssize(collective.groups.front());
-    fromStep = piece.shape[splitDim] * from[splitDim];
-  }
-  ArrayType result = piece;
-  if (joins(collective.kind))
-    result.shape[joinDim] *= std::ssize(collective.groups.front());
-  to = rowMajorStrides(result);
-  if (joins(collective.kind))
-    toStep = piece.shape[joinDim] * to[joinDim];
 }
 
 /// The operands and results of the members that take part, in the order of `members`.

@@ -3,33 +3,16 @@
 #ifndef PLAIT_RUNTIME_EXECUTION_EXCHANGE_H
 #define PLAIT_RUNTIME_EXECUTION_EXCHANGE_H
 
-#include "plait/plan.h"
-#include "runtime/memory/box_copy.h"
+#include "runtime/steps.h"
 #include "runtime/threads/crew.h"
 
 #include <absl/status/status.h>
 
 namespace plait::runtime {
 
-/// As in "all-reduce".
-const char *nameOf(Collective::Kind kind);
-
-/// Every member cuts a piece for each member out of its operand, and lays the pieces that it gets
-/// side by side in its result. A step is the distance from one piece to the next, or 0.
-struct Cut {
-  Cut(const Collective &collective, const ArrayType &operand);
-
-  ArrayType piece;
-  Strides from, to;
-  int64_t fromStep = 0, toStep = 0;
-};
-
 /// A collective with its geometry worked out.
 class Exchange {
 public:
-  /// The address of a buffer on a device, or null if that device does not take part this time.
-  using Resolver = absl::FunctionRef<std::byte *(int64_t device, const BufferRef &buffer)>;
-
   static absl::Status check(const Collective &collective, int64_t deviceCount);
 
   /// `collective` must have passed check().

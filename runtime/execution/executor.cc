@@ -238,14 +238,10 @@ size_t Run::perform(const Device &device, Seat seat) {
     launch(device, seat, plan.kernels[step->kernel], resolve(device, step->buffers).data(),
            step->tiles);
   } else if (const auto *step = std::get_if<Copy>(&action)) {
-    constexpr int64_t kChunkBytes = 64 << 10;
     std::byte *from = resolve(device, step->from), *to = resolve(device, step->to);
-    seat.parallelFor((step->bytes + kChunkBytes - 1) / kChunkBytes,
-                     [&](int, int64_t first, int64_t last) {
-                       int64_t begin = first * kChunkBytes;
-                       int64_t end = std::min(last * kChunkBytes, step->bytes);
-                       std::memcpy(to + begin, from + begin, end - begin);
-                     });
+    seat.shareBytes(step->bytes, [&](int64_t begin, int64_t end) {
+      std::memcpy(to + begin, from + begin, end - begin);
+    });
   } else if (const auto *step = std::get_if<CallRoutine>(&action)) {
     callRoutine(device, seat, step->routine, resolve(device, step->buffers).data());
   } else if (const auto *step = std::get_if<Jump>(&action)) {

@@ -109,22 +109,6 @@ int64_t peakBytesOf(const Plan &plan) {
 
 } // namespace
 
-std::vector<BufferRef> buffersOf(const Step &step) {
-  if (const auto *launch = std::get_if<Launch>(&step.action))
-    return launch->buffers;
-  if (const auto *call = std::get_if<CallRoutine>(&step.action))
-    return call->buffers;
-  if (const auto *copy = std::get_if<Copy>(&step.action))
-    return {copy->from, copy->to};
-  if (const auto *choice = std::get_if<Switch>(&step.action))
-    return {choice->selector};
-  std::vector<BufferRef> buffers;
-  if (const auto *collective = std::get_if<Collective>(&step.action))
-    for (const Collective::Part &part : collective->parts)
-      buffers.insert(buffers.end(), {part.from, part.to});
-  return buffers;
-}
-
 absl::StatusOr<Program> Program::prepare(Plan plan) {
   PLAIT_RETURN_IF_ERROR(checkPlan(plan));
   Program program;

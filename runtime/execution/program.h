@@ -2,17 +2,14 @@
 #ifndef PLAIT_RUNTIME_EXECUTION_PROGRAM_H
 #define PLAIT_RUNTIME_EXECUTION_PROGRAM_H
 
-#include "runtime/cluster/ranks.h"
 #include "runtime/execution/exchange.h"
 #include "runtime/memory/block.h"
+#include "runtime/ranks.h"
 #include "runtime/routines/routine.h"
 
 namespace plait::runtime {
 
 struct Itinerary;
-
-/// All that `step` reads or writes.
-std::vector<BufferRef> buffersOf(const Step &step);
 
 struct Program {
   static absl::StatusOr<Program> prepare(Plan plan);

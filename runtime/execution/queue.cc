@@ -94,6 +94,8 @@ public:
   bool waitFor(std::chrono::microseconds limit) {
     if (done || isOrphaned())
       return true;
+    // In nanoseconds, a longer one would overflow.
+    limit = std::min<std::chrono::microseconds>(limit, std::chrono::years(100));
     std::unique_lock lock(mutex);
     return limit.count() > 0 && fulfilled.wait_for(lock, limit, [&] { return done.load(); });
   }

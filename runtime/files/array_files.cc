@@ -176,9 +176,10 @@ absl::Status writeArrayFile(const std::string &path, std::span<const Array> arra
   bool isNpy = path.ends_with(".npy");
   if (isNpy && arrays.size() != 1)
     return invalid(path, ": a .npy file holds one array, not ", arrays.size(), "; name it .npz");
-  return within(path, writeFileAtomically(path, [&](std::FILE *file) {
-                  return isNpy ? writeNpy(file, arrays.front()) : writeNpz(file, arrays);
-                }));
+  PLAIT_ASSIGN_OR_RETURN(runtime::AtomicFile file, runtime::AtomicFile::begin(path));
+  PLAIT_RETURN_IF_ERROR(within(path, isNpy ? writeNpy(file.stream(), arrays.front())
+                                           : writeNpz(file.stream(), arrays)));
+  return file.commit();
 }
 
 } // namespace plait

@@ -6,46 +6,87 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <cstring>
 #include <filesystem>
 #include <random>
 
 namespace plait::runtime {
 namespace {
 
-absl::Status lastError() { return absl::ErrnoToStatus(errno, "cannot write"); }
+std::filesystem::path followLinks(const std::string &path) {
+  std::error_code error;
+  std::filesystem::path target = std::filesystem::canonical(path, error);
+  return error ? std::filesystem::path(path) : target;
+}
 
-absl::Status fill(const File &file, absl::FunctionRef<absl::Status(std::FILE *)> write) {
-  if (!file)
-    return lastError();
-  PLAIT_RETURN_IF_ERROR(write(file.get()));
-  return std::fflush(file.get()) != 0 || std::ferror(file.get()) ? lastError() : absl::OkStatus();
+std::filesystem::path beside(const std::string &path, const std::string &name) {
+  return followLinks(path).replace_filename(name);
 }
 
 } // namespace
 
-absl::Status writeFileAtomically(const std::string &path,
-                                 absl::FunctionRef<absl::Status(std::FILE *)> write) {
-  struct stat old = {};
-  bool exists = stat(path.c_str(), &old) == 0;
-  if (exists && !S_ISREG(old.st_mode))
-    return fill(File(std::fopen(path.c_str(), "wbe")), write);
+absl::Status fileError(const std::string &path, const char *action, int number) {
+  return {number == ENOENT ? absl::StatusCode::kNotFound : absl::StatusCode::kUnavailable,
+          absl::StrCat(path, ": cannot ", action, ": ", std::strerror(number))};
+}
 
-  std::error_code error;
-  std::filesystem::path target = std::filesystem::canonical(path, error);
-  if (error)
-    target = path;
-  std::filesystem::path temporary = target;
-  temporary.replace_filename(absl::StrCat(".plait-", getpid(), "-", std::random_device()()));
-  File file(std::fopen(temporary.c_str(), "wbxe"));
-  if (file && exists)
+absl::StatusOr<AtomicFile> AtomicFile::begin(const std::string &path) {
+  struct stat old = {};
+  bool exists = stat(path.c_str(), &old) == 0, isDirect = exists && !S_ISREG(old.st_mode);
+  std::string draft =
+      isDirect ? "" : absl::StrCat(".plait-", getpid(), "-", std::random_device()());
+  std::filesystem::path written = isDirect ? std::filesystem::path(path) : beside(path, draft);
+  File file(std::fopen(written.c_str(), isDirect ? "wbe" : "wbxe"));
+  if (!file)
+    return fileError(path, "write");
+  if (exists && !isDirect)
     fchmod(fileno(file.get()), old.st_mode);
-  absl::Status status = fill(file, write);
-  if (status.ok() &&
-      (fsync(fileno(file.get())) != 0 || std::rename(temporary.c_str(), target.c_str()) != 0))
-    status = lastError();
-  if (file && !status.ok())
-    unlink(temporary.c_str());
-  return status;
+  return AtomicFile(path, draft, !isDirect, std::move(file));
+}
+
+absl::StatusOr<AtomicFile> AtomicFile::join(const std::string &path, const std::string &draftName) {
+  std::filesystem::path written = beside(path, draftName);
+  File file(std::fopen(written.c_str(), "r+be"));
+  if (!file)
+    return fileError(path, "write, in a folder that all ranks must share");
+  return AtomicFile(path, draftName, false, std::move(file));
+}
+
+AtomicFile::~AtomicFile() {
+  if (file && ownsDraft)
+    unlink(beside(path, draft).c_str());
+}
+
+absl::Status AtomicFile::writeAt(int64_t offset, std::span<const std::byte> bytes) {
+  if (bytes.empty())
+    return absl::OkStatus();
+  // A pipe takes what is written in order, but cannot seek.
+  if ((offset != position && fseeko(stream(), offset, SEEK_SET) != 0) ||
+      std::fwrite(bytes.data(), 1, bytes.size(), stream()) != bytes.size())
+    return fileError(path, "write");
+  position = offset + std::ssize(bytes);
+  return absl::OkStatus();
+}
+
+absl::Status AtomicFile::flush() {
+  if (std::fflush(stream()) != 0 || std::ferror(stream()) ||
+      (!draft.empty() && fsync(fileno(stream())) != 0))
+    return fileError(path, "write");
+  return absl::OkStatus();
+}
+
+absl::Status AtomicFile::commit() {
+  PLAIT_RETURN_IF_ERROR(flush());
+  if (ownsDraft && std::rename(beside(path, draft).c_str(), followLinks(path).c_str()) != 0)
+    return fileError(path, "write");
+  ownsDraft = false;
+  return absl::OkStatus();
+}
+
+absl::Status writeFileAtomically(const std::string &path, const std::string &contents) {
+  PLAIT_ASSIGN_OR_RETURN(AtomicFile file, AtomicFile::begin(path));
+  PLAIT_RETURN_IF_ERROR(file.writeAt(0, std::as_bytes(std::span(contents))));
+  return file.commit();
 }
 
 } // namespace plait::runtime

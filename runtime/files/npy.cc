@@ -158,7 +158,7 @@ absl::StatusOr<DType> typeOf(const std::string &descr, std::optional<DType> expe
     return *expected;
   if (code == kRawByte)
     return invalid("the elements are raw bytes, as of an 8-bit float or a 4-bit type, but ",
-                   expected ? std::string(name(*expected)) : "no such array", " is expected");
+                   expected ? std::string(toString(*expected)) : "no such array", " is expected");
   return invalid("the element type '", absl::CEscape(descr), "' is not a supported number type");
 }
 

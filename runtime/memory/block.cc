@@ -173,6 +173,8 @@ absl::StatusOr<Block> allocate(int64_t bytes) {
 
 bool poisonsMemory() { return Pool::instance().poison.load(std::memory_order_relaxed); }
 
+void setPoisonMemory(bool poison) { Pool::instance().poison = poison; }
+
 std::string describeBytes(double bytes) {
   constexpr std::array kUnits = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   size_t unit = 0;
@@ -187,6 +189,4 @@ namespace plait {
 
 MemoryStatistics memoryStatistics() { return runtime::Pool::instance().statistics(); }
 void releaseCachedMemory() { runtime::Pool::instance().trim(); }
-void setPoisonMemory(bool poison) { runtime::Pool::instance().poison = poison; }
-
 } // namespace plait

@@ -27,6 +27,9 @@ using Block = std::unique_ptr<std::byte, ReturnToPool>;
 absl::StatusOr<Block> allocate(int64_t bytes);
 
 bool poisonsMemory();
+/// For tests: fills fresh memory and the padding of shards with 0xff bytes, which read as NaN.
+/// PLAIT_POISON_MEMORY=1 turns this on from the start.
+void setPoisonMemory(bool poison);
 
 /// The bytes that `count` aligned buffers of `bytes` each take. It saturates.
 inline int64_t alignedBytes(int64_t bytes, int64_t count = 1) {

@@ -5,8 +5,8 @@
 #include "plait/array.h"
 #include "plait/event.h"
 #include "plait/plan.h"
-#include "runtime/cluster/ranks.h"
 #include "runtime/memory/block.h"
+#include "runtime/ranks.h"
 
 namespace plait::runtime {
 

@@ -95,19 +95,26 @@ void Crew::runNested(Job &job, int seat, size_t threads) {
       waitBriefly(spinner);
 }
 
-} // namespace plait::runtime
-
-namespace plait {
-
-int usableThreads() { return runtime::Team::instance().size(); }
+void Seat::shareBytes(int64_t bytes, absl::FunctionRef<void(int64_t, int64_t)> work) const {
+  constexpr int64_t kChunkBytes = 64 << 10;
+  parallelFor((bytes + kChunkBytes - 1) / kChunkBytes, [&](int, int64_t first, int64_t last) {
+    work(first * kChunkBytes, std::min(last * kChunkBytes, bytes));
+  });
+}
 
 void parallelFor(int64_t count, absl::FunctionRef<void(int64_t)> body, int maxThreads) {
-  runtime::Crew crew(count > 1 ? maxThreads : 1);
+  Crew crew(count > 1 ? maxThreads : 1);
   std::atomic<int64_t> next = 0;
   crew.parallelFor(0, std::min<int64_t>(count, crew.maxSeats()), [&](int, int64_t, int64_t) {
     for (int64_t index; (index = next.fetch_add(1, std::memory_order_relaxed)) < count;)
       body(index);
   });
 }
+
+} // namespace plait::runtime
+
+namespace plait {
+
+int usableThreads() { return runtime::Team::instance().size(); }
 
 } // namespace plait

@@ -42,7 +42,14 @@ struct Seat {
   int number;
 
   void parallelFor(int64_t count, LoopBody body) const { crew.parallelFor(number, count, body); }
+  /// Gives `work` ranges of [0, bytes) that hold whole elements of any type.
+  void shareBytes(int64_t bytes, absl::FunctionRef<void(int64_t begin, int64_t end)> work) const;
 };
+
+/// Calls `body` for each of [0, count) and waits. The caller takes part, with at most `maxThreads`
+/// threads in all (0 for no cap). Indices are handed out one by one in rising order, which suits
+/// long tasks of unequal length. `body` must not throw. Calls may nest.
+void parallelFor(int64_t count, absl::FunctionRef<void(int64_t)> body, int maxThreads = 0);
 
 } // namespace plait::runtime
 

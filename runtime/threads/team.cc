@@ -1,7 +1,7 @@
 #include "runtime/threads/team.h"
 
-#include "runtime/cluster/ranks.h"
 #include "runtime/machine_limits.h"
+#include "runtime/ranks.h"
 
 #include <pthread.h>
 #include <unistd.h>

@@ -22,7 +22,7 @@ Compilation compileText(const std::string &text) {
 void timeRuns(State &state, const std::string &text) {
   Compilation compiled = compileText(text);
   std::vector<DeviceArray> arguments;
-  for (const runtime::Port &port : compiled.executable.arguments()) {
+  for (const Port &port : compiled.executable.arguments()) {
     // This byte repeated is a small, normal number in every float type.
     Array array = Array::create(port.type, [](std::span<std::byte> bytes) {
                     std::ranges::fill(bytes, std::byte{0x3c});

@@ -29,7 +29,7 @@ public:
       return wrapInManual(b, x, meshes[0], {});
     // Loop carries and other groups could bring in a sharding that conflicts.
     if (x.getDefiningOp<BinaryOp>() && random.oneIn(6))
-      ShardLikeOp::create(b, x, llvm::hash_combine_range(shapeOf(x)) >> 1);
+      ShardingGroupOp::create(b, x, llvm::hash_combine_range(shapeOf(x)) >> 1);
     return random.oneIn(3) ? ShardOp::create(b, x, drawSpec(x, true)) : x;
   }
 

@@ -77,7 +77,7 @@ class Cluster(unittest.TestCase):
         a, b = random.integers(9, size=(2, 35, 35)).astype("f4")
         x, y = (pl.mark_sharding(pl.tensor(m), mesh, ("x", "y")) for m in (a, b))
         graph, inputs, outputs = (self.folder / name for name in ("g.mlir", "in.npz", "out.npz"))
-        np.savez(inputs, *pl.export(graph, x @ y.T))
+        np.savez(inputs, *pl.export_graph(graph, x @ y.T))
         command = [TOOLS / "plait-run", graph, f"--inputs={inputs}", f"--outputs={outputs}"]
         figures = json.loads(output_of(*mpirun(2), *command, "--json", "--benchmark", "--verify"))
         self.assertEqual(figures["devices"], 4)
@@ -98,6 +98,33 @@ class Cluster(unittest.TestCase):
         self.assertEqual(result.stdout, "status 1\n" * 2)
         self.assertEqual(len(re.findall(r"f.mlir:8:5: device 3: check", result.stderr)), 2)
         self.assertIn("(on rank 1)", result.stderr)
+
+    def test_a_run_that_one_rank_refuses_fails_on_all(self):
+        program = TOOLS.parent / "test" / "runtime_test"
+        output = output_of(*mpirun(2), program, "--gtest_filter=*OneRankRefuses*")
+        self.assertEqual(output.count("[  PASSED  ] 1 test"), 2)
+
+    def test_artifacts_must_share_their_constants_but_not_their_cpu(self):
+        mesh = pl.Mesh((2,), ("x",))
+        pl.export_graph(self.folder / "a.mlir", pl.mark_sharding(pl.ones((8,)), mesh, ("x",)).sum())
+        text = (self.folder / "a.mlir").read_text()
+        (self.folder / "b.mlir").write_text(text.replace("dense<1.0", "dense<2.0"))
+
+        def run_beside(name, cpu):
+            for rank, (source, target) in enumerate([("a", "host"), (name, cpu)]):
+                command = [
+                    TOOLS / "plait-compile",
+                    self.folder / f"{source}.mlir",
+                    f"--cpu={target}",
+                ]
+                output_of(*command, "-o", self.folder / f"{rank}.so")
+            script = (
+                f"exec {TOOLS}/plait-run-artifact {self.folder}/$OMPI_COMM_WORLD_RANK.so >/dev/null"
+            )
+            return run(*mpirun(2), "sh", "-c", script)
+
+        self.assertEqual(run_beside("a", "portable").returncode, 0)
+        self.assert_fails(run_beside("b", "host"), "out of step")
 
     def test_only_a_job_that_needs_mpi_loads_it(self):
         code = """

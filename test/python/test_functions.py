@@ -188,7 +188,24 @@ class Structure(Case):
         self.assertEqual([t.tolist() for t in plait.top_k(ties[1], 3)], [[5, 5, 2], [1, 2, 0]])
         self.assert_matches(plait.cummax(ties, 1), np.maximum.accumulate(ties, 1))
         for order in (0, 1, 2, 3, np.inf):
-            self.assert_matches(plait.norm(ties[1], order), np.linalg.norm(ties[1], order))
+            self.assert_matches(
+                plait.vector_norm(ties, ord=order), np.linalg.vector_norm(ties, ord=order)
+            )
+
+    def test_numpy_hands_reductions_to_the_tensor(self):
+        names = ["sum", "prod", "mean", "min", "max", "all", "any", "var", "std"]
+        calls = [f"np.{name}(x, 1, keepdims=True)" for name in names]
+        self.check([*calls, "np.sum(x, dtype='f8')", "np.var(x, ddof=1)"], x=floats(3, 4))
+
+    def test_integer_linspace_rounds_down(self):
+        self.check(
+            [f"xp.linspace({span}, dtype='i8')" for span in ("0, 49, 50", "-3, 4, 5", "2, 9, 1")]
+        )
+
+    def test_a_number_out_of_range_can_be_compared(self):
+        x = np.array([0, 1, 255], np.uint8)
+        self.check(["x < 256", "x == -1", "x >= 255", "-129 < x.astype('i1')"], x=x)
+        self.assert_matches(plait.compile(plait.less)(x, 256), x < 256)
 
     def test_products(self):
         self.check(

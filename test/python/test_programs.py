@@ -5,6 +5,7 @@ import gc
 import json
 import os
 import pickle
+import re
 import struct
 import subprocess
 import tempfile
@@ -49,6 +50,29 @@ class Compiling(unittest.TestCase):
         x = pl.mark_sharding(pl.tensor([3, 1, 2, 0, 4]), pl.Mesh((2,), ("x",)), ("x",))
         with self.assertWarnsRegex(RuntimeWarning, r"test_programs.py:\d+:.*sort"):
             self.assertEqual(pl.sort(x).tolist(), [0, 1, 2, 3, 4])
+
+    def test_an_explanation_names_the_lines_of_its_own_run(self):
+        mesh = pl.Mesh((2,), ("x",))
+        for name in ("first.py", "second.py"):
+            scope = {"pl": pl, "np": np, "mesh": mesh}
+            code = 'x = pl.mark_sharding(pl.tensor(np.ones(6)), mesh, ("x",))\n'
+            exec(compile(code + "y = (x * np.ones(6) * 3).sum()", name, "exec"), scope)
+            pl.evaluate(scope["y"])
+            for text in (pl.explain(scope["y"]), pl.explain()):
+                self.assertEqual(set(re.findall(r"\S+\.(?:py|cc)|unknown", text)), {name})
+
+    def test_a_sharding_can_be_given_to_another_tensor(self):
+        x = pl.mark_sharding(pl.ones((8,)), pl.Mesh((4,), ("x",)), ("x",)).reshape(2, 4)
+        y = pl.mark_sharding(pl.arange(8).reshape(2, 4), x.sharding)
+        self.assertEqual(y.sharding.spec, ("x:(1)2", "x:(2)2"))
+        self.assertEqual(y.tolist(), [[0, 1, 2, 3], [4, 5, 6, 7]])
+
+    def test_messages_tell_sibling_meshes_apart(self):
+        meshes = pl.Mesh((4,), ("x",)).split((2,))
+        self.assertEqual(repr(meshes[1]), "Mesh((2,), ('x',), (2, 3))")
+        x, y = (pl.mark_sharding(pl.ones((4,)), mesh, ("x",)) for mesh in meshes)
+        with self.assertRaisesRegex(ValueError, "devices 0, 1 and .* devices 2, 3"):
+            x + y
 
     def test_static_arguments(self):
         f = pl.compile(lambda n, x: x[:n], static_argnums=0)
@@ -95,6 +119,26 @@ class ControlFlow(unittest.TestCase):
 
         end = pl.while_loop(lambda s: s["n"] != 1, collatz, {"n": pl.tensor(27), "steps": 0})
         self.assertEqual(end["steps"].item(), 111)
+
+    def test_what_is_not_a_tensor_cannot_vary(self):
+        x = pl.ones(())
+        for first, second in [(None, x), (x, None), ("a", "b")]:
+            with self.assertRaisesRegex(TypeError, "only tensors and numbers can vary"):
+                pl.cond(x > 0, lambda v: v[0], lambda v: v[1], (first, second))
+        with self.assertRaisesRegex(TypeError, "None meets a tensor"):
+            pl.scan(lambda _, row: (row, row), None, pl.ones((3,)))
+        self.assertEqual(pl.cond(x > 0, lambda: ("a", x), lambda: ("a", 2.0))[0], "a")
+
+    def test_a_number_in_a_branch_takes_the_others_type(self):
+        x = pl.ones(())
+        for condition, expected in [(x > 0, [1, 3, 4]), (x < 0, [2, 1, 0.5])]:
+            results = pl.cond(condition, lambda: (x, 3, 4), lambda: (2.0, x, 0.5))
+            self.assertEqual([t.item() for t in results], expected)
+            self.assertEqual([t.dtype for t in results[:2]], [np.float32] * 2)
+
+    def test_gradients_flow_through_a_list_of_tensors(self):
+        gradient = pl.grad(lambda x: pl.mean([[x[0], x[1]], [x[0], 5.0]]))(pl.ones((3,)))
+        self.assertEqual(gradient.tolist(), [0.5, 0.25, 0])
 
     def test_mismatches(self):
         with self.assertRaisesRegex(ValueError, "is 2xf32, but the body returns 1xf32"):
@@ -194,7 +238,7 @@ class Files(unittest.TestCase):
         self.assertIs(pl.mark_sharding(x, mesh, ("x", None)), x)
         result = pl.compile(pl.grad(lambda x, scale: scale * (x.T @ x).sum()))(x, 0.5)
         graph, inputs, outputs = (self.folder / name for name in ("g.mlir", "in.npz", "out.npz"))
-        np.savez(inputs, *pl.export(graph, result))
+        np.savez(inputs, *pl.export_graph(graph, result))
         subprocess.run([TOOLS / "plait-opt", graph], check=True, capture_output=True)
         subprocess.run(
             [TOOLS / "plait-run", graph, f"--inputs={inputs}", f"--outputs={outputs}"], check=True

@@ -1,6 +1,7 @@
 """torch.compile(backend="plait") beside eager PyTorch."""
 
 import copy
+import re
 import unittest
 import warnings
 from unittest import mock
@@ -223,6 +224,7 @@ class Models(TorchTest):
                 self.assertEqual(split.call_count, expected_splits)
                 network.down.weight.add_(1)
         self.assertIn("all-reduce", plait.explain().replace("_", "-"))
+        self.assertEqual(set(re.findall(r"\w+\.py", plait.explain())), {"test_torch.py"})
 
     @torch.no_grad()
     def test_frozen_weights_are_prepared_once_for_each_module(self):

@@ -65,7 +65,7 @@ std::string describeSignature(const std::string &function, std::span<const Array
 absl::StatusOr<std::vector<DeviceArray>> loadArguments(const Flags &flags, const Module &module,
                                                        const Executable &executable) {
   std::vector<ArrayType> types;
-  for (const runtime::Port &port : executable.arguments())
+  for (const Port &port : executable.arguments())
     types.push_back(port.type);
 
   // Each array, with the file to blame for it.

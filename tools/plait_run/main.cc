@@ -6,6 +6,7 @@
 #include "runtime/cluster/meeting.h"
 #include "runtime/cluster/redistribution.h"
 #include "runtime/errors.h"
+#include "runtime/files/atomic_file.h"
 #include "runtime/status_macros.h"
 #include "tools/command_line.h"
 #include "tools/plait_run/flags.h"
@@ -27,7 +28,8 @@ bool isSpokesman() { return processIndex() == 0; }
 
 absl::Status reportProfile(const Flags &flags, const Profile &profile) {
   (flags.json ? std::cerr : std::cout) << profile.table();
-  return flags.trace.empty() ? absl::OkStatus() : writeText(flags.trace, profile.chromeTrace());
+  return flags.trace.empty() ? absl::OkStatus()
+                             : runtime::writeFileAtomically(flags.trace, profile.chromeTrace());
 }
 
 /// The first run, which starts the threads and touches the memory, is never timed.
@@ -91,7 +93,7 @@ absl::Status writeExplanation(const Flags &flags, const Module &module) {
   ExplanationFormat format = path.empty() ? ExplanationFormat::Text : ExplanationFormat::Html;
   PLAIT_ASSIGN_OR_RETURN(std::string text, explain(module, format, flags.compile));
   if (!path.empty())
-    return writeText(path, text);
+    return runtime::writeFileAtomically(path, text);
   (flags.json ? std::cerr : std::cout) << text << std::flush;
   return absl::OkStatus();
 }
@@ -127,6 +129,9 @@ absl::Status runTool(int argc, char **argv) {
                   flags->benchmark || flags->profile || flags->verify;
   if (flags->explain && !wantsRun)
     return report(*flags, compilation, {});
+  if (size_t count = compilation.executable.results().size();
+      flags->outputs.ends_with(".npy") && count != 1)
+    return invalid(flags->outputs, ": a .npy file holds one array, not ", count, "; name it .npz");
   PLAIT_RETURN_IF_ERROR(within(
       module.name(), runtime::Ranks::ofProcess().checkSpread(compilation.mesh.deviceCount())));
   PLAIT_ASSIGN_OR_RETURN(std::vector<DeviceArray> arguments,

@@ -78,7 +78,7 @@ std::string formatResults(const Compilation &compilation, const Outcome &outcome
   std::string text =
       isSharded && !outcome.results.empty() ? "mesh: " + compilation.mesh.toString() + "\n" : "";
   for (size_t i = 0; i < outcome.results.size(); ++i) {
-    const runtime::Port &port = compilation.executable.results()[i];
+    const Port &port = compilation.executable.results()[i];
     absl::StrAppend(&text, "result ", i, ": ", port.type.toString(),
                     isSharded ? " " + port.sharding : "", " = ", formatElements(outcome.results[i]),
                     "\n");

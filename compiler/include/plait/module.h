@@ -27,12 +27,12 @@ public:
   /// bytecode than an artifact is first tried in a forked child.
   static absl::StatusOr<Module> parseFile(const std::string &path);
 
-  explicit Module(std::shared_ptr<ModuleState> state) : sharedState(std::move(state)) {}
-
   const std::string &name() const;
   /// As text that parse() accepts.
   std::string toString() const;
 
+  // Internal.
+  explicit Module(std::shared_ptr<ModuleState> state) : sharedState(std::move(state)) {}
   ModuleState &state() const { return *sharedState; }
 
 private:

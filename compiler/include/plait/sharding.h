@@ -7,6 +7,10 @@
 
 namespace plait {
 
+namespace lazy {
+struct ShardingAccess;
+}
+
 /// The names of the mesh axes that split one dimension, major first: `{}`, `"x"` or `{"x", "y"}`.
 struct AxisNames : std::vector<std::string> {
   AxisNames() = default;
@@ -29,7 +33,6 @@ public:
 
   /// Throws Error for an axis that is unknown or used twice.
   Sharding(Mesh mesh, const PartitionSpec &spec);
-  static Sharding fromAxes(Mesh mesh, Dimensions dimensions);
 
   const Mesh &mesh() const { return grid; }
   const Dimensions &dimensions() const { return axes; }
@@ -41,6 +44,7 @@ public:
   bool operator==(const Sharding &) const = default;
 
 private:
+  friend struct lazy::ShardingAccess;
   Mesh grid;
   Dimensions axes;
 };

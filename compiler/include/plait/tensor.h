@@ -34,7 +34,7 @@ private:
 /// As a default argument, this notes the caller's line for errors and explanations.
 struct CallSite {
   CallSite(const char *file = PLAIT_CALLER_FILE, int line = __builtin_LINE());
-  bool isUsers;
+  bool isUsers; ///< Internal.
 };
 
 /// The element type that holds values of the C++ type T.
@@ -116,11 +116,14 @@ private:
 /// Splits `tensor` over `mesh`, and returns it. This also moves a tensor from another mesh.
 Tensor &markSharding(Tensor &tensor, const Mesh &mesh, const PartitionSpec &spec, CallSite = {});
 Tensor markSharding(Tensor &&tensor, const Mesh &mesh, const PartitionSpec &spec, CallSite = {});
+/// The same with, say, another tensor's sharding.
+Tensor &markSharding(Tensor &tensor, Sharding sharding, CallSite = {});
 
 /// Computes `tensors` together. Whatever else is computed on the way and still in use is kept.
 void evaluate(const Tensors &tensors, CallSite = {});
 
-/// Computes every tensor that this thread has recorded and that is still in use.
+/// Computes every tensor that this thread has recorded and that is still in use. Call it as
+/// plait::sync(), since POSIX has a sync() too.
 void sync();
 
 } // namespace plait

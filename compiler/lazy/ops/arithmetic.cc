@@ -60,7 +60,19 @@ Tensor zip(const char *op, const char *function, Domain domain, const Tensor &x,
   return weakIf(both.isWeak, binary(function, both.x, both.y));
 }
 
+/// Whether `number` is a plain integer that may lie outside the range of `other`, a narrow one.
+bool mayExceed(const Tensor &number, const Tensor &other) {
+  int width = bitWidth(other.dtype());
+  if (!number.isWeak() || number.dtype() != DType::I64 || !isInteger(other.dtype()) || width == 64)
+    return false;
+  const Node &node = *number.node();
+  uint64_t offset = isSignedInteger(other.dtype()) ? uint64_t{1} << (width - 1) : 0;
+  return (node.op != Op::Scalar && node.op != Op::Constant) || (node.bits + offset) >> width != 0;
+}
+
 Tensor test(const char *op, const char *function, const Tensor &x, const Tensor &y) {
+  if (mayExceed(x, y) || mayExceed(y, x))
+    return test(op, function, cast(x, DType::I64), cast(y, DType::I64));
   Aligned both(op, Domain::Any, x, y);
   return weakIf(both.isWeak, compare(function, both.x, both.y));
 }

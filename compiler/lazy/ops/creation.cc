@@ -60,8 +60,12 @@ Tensor arange(int64_t start, int64_t stop, int64_t step, DType dtype, CallSite) 
 }
 
 Tensor linspace(double start, double stop, int64_t count, DType dtype, CallSite) {
-  Tensor fraction = iota(DType::F64, {count}, 0) / std::max<int64_t>(count - 1, 1);
-  return cast(variableFloat(start) * (1 - fraction) + variableFloat(stop) * fraction, dtype);
+  Tensor i = iota(DType::F64, {count}, 0);
+  double step = count > 1 ? (stop - start) / static_cast<double>(count - 1) : 0;
+  Tensor x = i * variableFloat(step) + variableFloat(start);
+  if (count > 1)
+    x = where(i == count - 1, variableFloat(stop), x);
+  return cast(isInteger(dtype) ? floor(x) : x, dtype);
 }
 
 Tensor eye(int64_t rows, int64_t columns, DType dtype, CallSite) {

@@ -122,10 +122,10 @@ Tensor stddev(const Operand &x, const Axes &axes, bool keepDims, int64_t ddof) {
   return cast(sqrt(var(forMeans(x), axes, keepDims, ddof)), meanType(x));
 }
 
-Tensor norm(const Operand &x, const Axes &axes, bool keepDims, double order) {
+Tensor vectorNorm(const Operand &x, const Axes &axes, bool keepDims, double order) {
   Tensor wide = forMeans(x), result;
   if (std::isinf(order))
-    result = extreme("norm", order > 0 ? "max" : "min", abs(wide), axes, keepDims);
+    result = extreme("vector_norm", order > 0 ? "max" : "min", abs(wide), axes, keepDims);
   else if (order == 0 || order == 1)
     result = sum(order == 0 ? wide != 0 : abs(wide), axes, keepDims);
   else if (order == 2)

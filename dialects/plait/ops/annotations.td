@@ -8,7 +8,7 @@ def Plait_ShardOp : Plait_Op<"shard", [Pure, AllTypesMatch<["operand", "result"]
   let hasVerifier = 1;
 }
 
-def Plait_ShardLikeOp : Plait_Op<"shard_like"> {
+def Plait_ShardingGroupOp : Plait_Op<"sharding_group"> {
   let summary = "Gives one sharding to all the values that are marked with the same group";
   let arguments = (ins Plait_Tensor:$operand, I64Attr:$group);
   let assemblyFormat = "$operand `group` `=` $group attr-dict `:` type($operand)";

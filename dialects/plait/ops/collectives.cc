@@ -17,7 +17,7 @@ LogicalResult verifyGroups(Operation *op, Attribute groups) {
   ShapeRule rule(op);
   auto module = op->getParentOfType<ModuleOp>();
   int64_t devices = module ? getDeviceCount(module) : 1;
-  bool isPermute = isa<PermuteOp>(op);
+  bool isPermute = isa<CollectivePermuteOp>(op);
   if (auto symbolic = dyn_cast<sharding::GroupsAttr>(groups))
     return success(rule.require(!isPermute, "the pairs must be listed") &&
                    rule.require(symbolic.getMesh().getDeviceCount() == devices, "the mesh has ",
@@ -140,9 +140,9 @@ LogicalResult AllToAllOp::inferReturnTypes(MLIRContext *, std::optional<Location
                     results);
 }
 
-LogicalResult PermuteOp::inferReturnTypes(MLIRContext *, std::optional<Location> location,
-                                          Adaptor op, SmallVectorImpl<Type> &results) {
-  return inferTypes({location, "permute"}, op, {}, {}, results);
+LogicalResult CollectivePermuteOp::inferReturnTypes(MLIRContext *, std::optional<Location> location,
+                                                    Adaptor op, SmallVectorImpl<Type> &results) {
+  return inferTypes({location, "collective_permute"}, op, {}, {}, results);
 }
 
 LogicalResult verifyCollective(Operation *op) {
@@ -156,7 +156,7 @@ sharding::FactorMap ReduceScatterOp::getFactors() { return factorsOf(*this, getD
 sharding::FactorMap AllToAllOp::getFactors() {
   return factorsOf(*this, {getSplitDim(), getJoinDim()});
 }
-sharding::FactorMap PermuteOp::getFactors() { return factorsOf(*this, {}); }
+sharding::FactorMap CollectivePermuteOp::getFactors() { return factorsOf(*this, {}); }
 
 double AllReduceOp::getBytesSent() {
   return 2 * movedFraction(*this) * totalBytes(getOperandTypes());
@@ -166,6 +166,6 @@ double ReduceScatterOp::getBytesSent() {
   return movedFraction(*this) * totalBytes(getOperandTypes());
 }
 double AllToAllOp::getBytesSent() { return movedFraction(*this) * totalBytes(getOperandTypes()); }
-double PermuteOp::getBytesSent() { return totalBytes(getOperandTypes()); }
+double CollectivePermuteOp::getBytesSent() { return totalBytes(getOperandTypes()); }
 
 } // namespace mlir::plait

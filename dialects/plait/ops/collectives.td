@@ -1,11 +1,13 @@
 include "dialects/plait/base.td"
 
-// `groups` is a #sharding.groups, or an i64 matrix of device numbers with a row for each group.
-// Combiners are add, mul, min, max, and, or and xor, on booleans, integers of 8 bits or more, and
-// floats of 16 bits or more.
 class Plait_Collective<string mnemonic, dag attributes, string format>
     : Plait_Op<mnemonic, [NoMemoryEffect, InferTypeOpAdaptor, Plait_Factors,
                           DeclareOpInterfaceMethods<Plait_IsCollective>]> {
+  let description = [{
+    `groups` is a `#sharding.groups`, or an `i64` matrix of device numbers with a row for each group.
+    A combiner is `add`, `mul`, `min`, `max`, `and`, `or` or `xor`, on booleans, integers of 8 bits
+    or more, and floats of 16 bits or more.
+  }];
   let arguments = !con((ins Variadic<Plait_Tensor>:$inputs, AnyAttr:$groups), attributes);
   let results = (outs Variadic<Plait_Tensor>:$results);
   let assemblyFormat = !strconcat(format, " `(` $groups `)`", Plait_Signature);
@@ -31,6 +33,6 @@ def Plait_AllToAllOp : Plait_Collective<"all_to_all", (ins I64Attr:$split_dim, I
   let summary = "Sends part i along `split_dim` to member i, which joins them along `join_dim`";
 }
 
-def Plait_PermuteOp : Plait_Collective<"permute", (ins), "$inputs `pairs`"> {
+def Plait_CollectivePermuteOp : Plait_Collective<"collective_permute", (ins), "$inputs `pairs`"> {
   let summary = "Sends along (source, target) pairs; a device that is no target gets zeros";
 }

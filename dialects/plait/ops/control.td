@@ -31,7 +31,8 @@ def Plait_RoutineOp : Plait_Op<"routine", [Plait_Factors,
   let summary = "Calls a function that the runtime provides";
   let description = [{
     The first `batch_rank` dimensions are common to all operands and results, and independent.
-    A routine without results is run for its effect, in program order.
+    A routine without results, and `callback`, run for their effect, in program order. A callee that
+    starts with `@` is a user's custom call, whose `parameters` are the bytes of its configuration.
   }];
   let arguments = (ins StrAttr:$callee, Variadic<Plait_Tensor>:$inputs,
                        DenseF64ArrayAttr:$parameters, I64Attr:$batch_rank);

@@ -19,21 +19,26 @@ LogicalResult verifyDomain(Operation *op, StringRef function, int domain) {
 }
 
 int domainOf(UnaryKind kind) {
-  if (kind <= UnaryKind::Sign)
+  using enum UnaryKind;
+  if (llvm::is_contained({Neg, Abs, Sign}, kind))
     return Integers | Floats;
-  if (kind == UnaryKind::Not)
+  if (kind == Not)
     return Booleans | Integers;
-  return kind <= UnaryKind::Clz ? Integers : Floats;
+  return kind == Popcount || kind == Clz ? Integers : Floats;
 }
 
 int domainOf(BinaryKind kind) {
-  if (kind <= BinaryKind::Max)
-    return Booleans | Integers | Floats;
-  if (kind <= BinaryKind::Xor)
-    return Booleans | Integers;
-  if (kind <= BinaryKind::Pow)
-    return Integers | Floats;
-  return kind == BinaryKind::Atan2 ? Floats : Integers;
+  using enum BinaryKind;
+  switch (kind) {
+    // clang-format off
+  case Add: case Mul: case Min: case Max: return Booleans | Integers | Floats;
+  case And: case Or: case Xor: return Booleans | Integers;
+  case Sub: case Div: case Rem: case Pow: return Integers | Floats;
+  case Atan2: return Floats;
+  case Shl: case ShrLogical: case ShrArithmetic: return Integers;
+    // clang-format on
+  }
+  llvm_unreachable("an unknown kind");
 }
 
 bool isUnsigned(Type element) { return element.isUnsignedInteger() || element.isInteger(1); }
@@ -209,7 +214,7 @@ sharding::FactorMap BinaryOp::getFactors() { return sharding::FactorMap::pointwi
 Elements BinaryOp::emitElements(ElementEmitter &emitter, const Index &index) {
   for (int side : {0, 1}) {
     auto product = getOperand(side).getDefiningOp<BinaryOp>();
-    if (!product || !product->hasAttr(kContractAttr))
+    if (!product || !product->hasAttr(kFmaAttr))
       continue;
     Lanes x = emitter.element(product.getLhs(), index),
           y = emitter.element(product.getRhs(), index);

@@ -25,10 +25,6 @@ bool checkPairs(const ShapeRule &rule, StringRef role, Value lhs, ArrayRef<int64
          });
 }
 
-Dims joined(ArrayRef<int64_t> first, ArrayRef<int64_t> second) {
-  return llvm::to_vector(llvm::concat<const int64_t>(first, second));
-}
-
 /// The view in which b, row and column run over these dimensions of `tensor`.
 Product::View viewOf(Value tensor, const Dims &batch, const Dims &rows, const Dims &columns) {
   return [=](ElementEmitter &, const IndexExpr &b, const IndexExpr &row, const IndexExpr &column) {
@@ -43,11 +39,6 @@ Product::View viewOf(Value tensor, const Dims &batch, const Dims &rows, const Di
     spread(column, columns);
     return Index{coordinates};
   };
-}
-
-Dims dimRange(size_t first, size_t count) {
-  return llvm::to_vector(
-      llvm::seq(static_cast<int64_t>(first), static_cast<int64_t>(first + count)));
 }
 
 /// One element of a product, by a plain loop over its depth.
@@ -69,20 +60,39 @@ Lanes emitSum(ElementEmitter &emitter, const Product &product, const Index &inde
                         element);
 }
 
+/// The share of a window's taps that fall on the input, rather than on padding or a hole.
+double shareOnInput(const WindowDim &window, int64_t size) {
+  constexpr int64_t kMaxCounted = 1 << 24;
+  int64_t positions = window.resultSize(size), hits = 0;
+  if (positions == 0 || window.size == 0 || window.size > kMaxCounted / positions)
+    return 1;
+  for (int64_t position : llvm::seq(positions))
+    for (int64_t tap : llvm::seq(window.size)) {
+      int64_t at = position * window.stride + tap * window.windowDilation - window.low;
+      hits += at >= 0 && at % window.inputDilation == 0 && at / window.inputDilation < size ? 1 : 0;
+    }
+  return static_cast<double>(hits) / static_cast<double>(positions * window.size);
+}
+
+double countTerms(IsProduct op) {
+  return static_cast<double>(llvm::product_of(op.getProduct().depth)) *
+         static_cast<double>(countOf(op->getResult(0)));
+}
+
 } // namespace
 
 LogicalResult DotOp::inferReturnTypes(MLIRContext *, std::optional<Location> location, Adaptor op,
                                       SmallVectorImpl<Type> &results) {
   ShapeRule rule(location, "dot");
   Value lhs = op.getLhs(), rhs = op.getRhs();
-  Dims lhsUsed = joined(op.getLhsBatch(), op.getLhsContracted());
-  Dims rhsUsed = joined(op.getRhsBatch(), op.getRhsContracted());
+  Dims lhsUsed = concat(op.getLhsBatch(), op.getLhsContracted());
+  Dims rhsUsed = concat(op.getRhsBatch(), op.getRhsContracted());
   if (!checkElements(rule, lhs, rhs) || !rule.dims("lhs", lhsUsed, rankOf(lhs)) ||
       !rule.dims("rhs", rhsUsed, rankOf(rhs)) ||
       !checkPairs(rule, "batch", lhs, op.getLhsBatch(), rhs, op.getRhsBatch()) ||
       !checkPairs(rule, "contracted", lhs, op.getLhsContracted(), rhs, op.getRhsContracted()))
     return failure();
-  Dims shape = pick(shapeOf(lhs), joined(op.getLhsBatch(), otherDims(rankOf(lhs), lhsUsed)));
+  Dims shape = pick(shapeOf(lhs), concat(op.getLhsBatch(), otherDims(rankOf(lhs), lhsUsed)));
   shape.append(pick(shapeOf(rhs), otherDims(rankOf(rhs), rhsUsed)));
   results.push_back(typeOf(lhs).clone(shape));
   return success();
@@ -122,6 +132,8 @@ Product DotOp::getProduct() {
                  dimRange(batchRank + rows.size(), columns.size()))};
 }
 
+double DotOp::countMultiplyAdds() { return countTerms(*this); }
+
 Elements DotOp::emitElements(ElementEmitter &emitter, const Index &index) {
   Product product = getProduct();
   ArrayRef<IndexExpr> at = index.coordinates;
@@ -150,7 +162,7 @@ LogicalResult ConvolutionOp::inferReturnTypes(MLIRContext *, std::optional<Locat
   Dims shape{shapeOf(lhs)[0]};
   for (auto [dim, window] : llvm::enumerate(windowOf(op, sizes)))
     shape.push_back(window.resultSize(input[dim]));
-  results.push_back(typeOf(lhs).clone(joined(shape, shapeOf(rhs).take_back(2))));
+  results.push_back(typeOf(lhs).clone(concat(shape, shapeOf(rhs).take_back(2))));
   return success();
 }
 
@@ -207,6 +219,13 @@ Product ConvolutionOp::getProduct() {
           patchesAt,
           viewOf(getRhs(), group, leading, feature),
           viewOf(*this, group, leading, feature)};
+}
+
+double ConvolutionOp::countMultiplyAdds() {
+  double share = 1;
+  for (auto [dim, window] : llvm::enumerate(getWindow()))
+    share *= shareOnInput(window, shapeOf(getLhs())[dim + 1]);
+  return share * countTerms(*this);
 }
 
 Elements ConvolutionOp::emitElements(ElementEmitter &emitter, const Index &index) {

@@ -1,12 +1,14 @@
 include "dialects/plait/base.td"
 
-// Operands and result have one element type. Floats narrower than f32 accumulate in it.
 class Plait_ProductOp<string mnemonic>
     : Plait_Primitive<mnemonic, [InferTypeOpAdaptor, DeclareOpInterfaceMethods<Plait_IsProduct>]>;
 
 def Plait_DotOp : Plait_ProductOp<"dot"> {
   let summary = "The general matrix product";
-  let description = "The result has the batch dimensions, then the others of `lhs`, then of `rhs`.";
+  let description = [{
+    The result has the batch dimensions, then the others of `lhs`, then of `rhs`. All three have one
+    element type, and floats narrower than `f32` accumulate in it.
+  }];
   let arguments = (ins Plait_Tensor:$lhs, Plait_Tensor:$rhs,
                        DenseI64ArrayAttr:$lhs_batch, DenseI64ArrayAttr:$rhs_batch,
                        DenseI64ArrayAttr:$lhs_contracted, DenseI64ArrayAttr:$rhs_contracted);
@@ -25,7 +27,7 @@ def Plait_ConvolutionOp : Plait_ProductOp<"convolution"> {
   let description = [{
     `lhs` is [batch, spatial..., group, in], `rhs` is [window..., in, group, out], and the result is
     [batch, spatial..., group, out]. Other layouts, feature and batch groups and reversed windows
-    are views of these, which cost nothing once they are fused into packing.
+    are views of these, which cost nothing once they are fused into packing. Types are as in `dot`.
   }];
   let arguments = !con((ins Plait_Tensor:$lhs, Plait_Tensor:$rhs), Plait_WindowAttributes);
   let assemblyFormat = !strconcat("$lhs `,` $rhs", Plait_Signature);

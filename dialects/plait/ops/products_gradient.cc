@@ -12,10 +12,6 @@ struct Side {
   int64_t firstInResult;
 };
 
-Dims dimRange(int64_t first, size_t count) {
-  return llvm::to_vector(llvm::seq(first, first + static_cast<int64_t>(count)));
-}
-
 /// The operands keep their order where that saves a transpose, as it does for a plain product.
 Value emitDotGradient(Backward &b, Value g, const Side &own, const Side &other, bool isLhs) {
   Dims batch = dimRange(0, own.batch.size()),

@@ -30,7 +30,8 @@ std::optional<BinaryKind> matchCombiner(Region &body) {
     return std::nullopt;
   auto op = body.front().getTerminator()->getOperand(0).getDefiningOp<BinaryOp>();
   if (op && isCombiner(op.getKind()) && op.getLhs() != op.getRhs() &&
-      llvm::all_of(op.getOperands(), llvm::IsaPred<BlockArgument>))
+      llvm::all_of(op.getOperands(),
+                   [&](Value x) { return llvm::is_contained(body.getArguments(), x); }))
     return op.getKind();
   return std::nullopt;
 }

@@ -1,12 +1,16 @@
 include "dialects/plait/base.td"
 
-// The body takes the accumulators and then the elements, as scalars, and yields the accumulators.
-// It must be associative. Elements are combined in row-major order, after the initial value, which
-// counts once. A body that is one commutative op may be applied in any order, and a sum or product
-// of narrow floats is then accumulated in f32.
+defvar Plait_ReductionRules = [{
+    The body takes the accumulators and then the elements, as scalars, and yields the accumulators.
+    It must be associative. Elements are combined in row-major order, after the initial value, which
+    counts once. A body that is one commutative op may be applied in any order, and a sum or product
+    of narrow floats is then accumulated in `f32`.
+  }];
+
 class Plait_Reduction<string mnemonic, list<Trait> traits = []>
     : Plait_Op<mnemonic, traits # [Pure, Plait_Factors, IsolatedFromAbove, SameVariadicOperandSize,
                                    InferTypeOpAdaptor]> {
+  let description = Plait_ReductionRules;
   dag tensors = (ins Variadic<Plait_Tensor>:$inputs, Variadic<Plait_Tensor>:$inits);
   let results = (outs Variadic<Plait_Tensor>:$results);
   let regions = (region SizedRegion<1>:$body);
@@ -22,7 +26,7 @@ def Plait_ReduceOp : Plait_Reduction<"reduce", [Plait_Formula]> {
 
 def Plait_ReduceWindowOp : Plait_Reduction<"reduce_window", [Plait_Formula]> {
   let summary = "Combines the elements of each window";
-  let description = "Padding and the holes of `input_dilation` contribute nothing.";
+  let description = "As `reduce`. Padding and the holes of `input_dilation` contribute nothing.";
   let arguments = !con(tensors, (ins DenseI64ArrayAttr:$sizes), Plait_WindowAttributes);
   let assemblyFormat = !strconcat("$inputs `init` $inits", Plait_Signature, " $body");
   let extraClassDeclaration = [{

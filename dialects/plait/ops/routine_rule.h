@@ -9,7 +9,7 @@ namespace mlir::plait {
 /// On a module: a dictionary from the targets of users' custom calls to their rules.
 constexpr StringLiteral kCustomCallsAttr = "plait.custom_calls";
 /// On a routine: its rule, which takes the place of its batch rank.
-constexpr StringLiteral kRuleAttr = "plait.rule";
+constexpr StringLiteral kRuleAttr = "plait.sharding_rule";
 
 /// Reports at `op` why `rule` does not fit it.
 FailureOr<sharding::FactorMap> parseRoutineRule(Operation *op, StringRef rule);

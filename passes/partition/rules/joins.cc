@@ -1,5 +1,6 @@
 // Pad and concatenate: each device fetches what falls into its tile of the result.
 #include "passes/partition/exchange.h"
+#include "passes/partition/halo.h"
 #include "passes/partition/rule.h"
 
 namespace mlir::plait::partition {

@@ -1,5 +1,5 @@
 // Products: a split contraction leaves partial sums, and a split image needs halos.
-#include "passes/partition/exchange.h"
+#include "passes/partition/halo.h"
 #include "passes/partition/rule.h"
 
 namespace mlir::plait::partition {

@@ -1,5 +1,5 @@
 // Ops with a body: reduce, reduce_window, scan and sort.
-#include "passes/partition/exchange.h"
+#include "passes/partition/halo.h"
 #include "passes/partition/rule.h"
 
 #include "mlir/IR/IRMapping.h"

@@ -1,5 +1,6 @@
 // Views whose elements cross the borders of tiles: slice, reverse and the uneven reshape.
 #include "passes/partition/exchange.h"
+#include "passes/partition/halo.h"
 #include "passes/partition/rule.h"
 
 namespace mlir::plait::partition {

@@ -10,6 +10,7 @@ from torch.fx.node import map_arg
 import plait
 from plait.torch._exchange import DTYPES
 from plait.torch._ops import RULES, Call
+from plait.torch._source import caller_at
 
 
 def _conform(result: Any, example: Any) -> Any:
@@ -27,9 +28,11 @@ class Recording:
 
     def add(self, nodes: Iterable[Node]) -> None:
         for node in nodes:
-            args, kwargs = map_arg((node.args, node.kwargs), self.values.__getitem__)
-            if node.target is operator.getitem:
-                self.values[node] = args[0][args[1]]
-            else:
-                result = RULES[node.target].record(Call(node, self.faults), *args, **kwargs)
-                self.values[node] = _conform(result, node.meta["val"])
+            self.values[node] = caller_at(node)(self._record, node)
+
+    def _record(self, node: Node) -> Any:
+        args, kwargs = map_arg((node.args, node.kwargs), self.values.__getitem__)
+        if node.target is operator.getitem:
+            return args[0][args[1]]
+        result = RULES[node.target].record(Call(node, self.faults), *args, **kwargs)
+        return _conform(result, node.meta["val"])

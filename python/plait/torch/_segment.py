@@ -15,6 +15,7 @@ from plait.torch._exchange import Order, give, inverse, order_of
 from plait.torch._freezing import Freezing
 from plait.torch._marks import mark_of, take, version_of
 from plait.torch._recording import Recording
+from plait.torch._source import caller_at
 
 
 @contextlib.contextmanager
@@ -59,6 +60,7 @@ class Segment:
         self.result_orders = [_eager_order(node) for node in self.results]
         self.weights = [node for node in self.all_input_nodes if node in weights]
         self.arguments = [node for node in self.all_input_nodes if node not in weights]
+        self.callers = {node: caller_at(node) for node in self.all_input_nodes}
         self.freezing = Freezing(nodes, self.weights, self.results)
         # By the first weight: Dynamo uses one graph for all the modules of one structure.
         self.prepared = WeakIdKeyDictionary()
@@ -70,7 +72,7 @@ class Segment:
         for node in self.arguments:
             value = values[node]
             if isinstance(value, torch.Tensor):
-                tensor, value = take(value)
+                tensor, value = self.callers[node](take, value)
                 tensors.append(tensor)
             facts.append(value)
         prepared = self._prepare([values[node] for node in self.weights])
@@ -90,7 +92,8 @@ class Segment:
         known: _Prepared | None = self.prepared.get(weights[0])
         if known is None or known.state != state:
             is_split = any(mark for _, mark in state)
-            tensors = self.freezing.prepare([_restore(*take(w)) for w in weights], is_split)
+            taken = (self.callers[x](take, w) for x, w in zip(self.weights, weights, strict=True))
+            tensors = self.freezing.prepare([_restore(*pair) for pair in taken], is_split)
             known = _Prepared(state, [weight.detach() for weight in weights], tensors, is_split)
             self.prepared[weights[0]] = known
         return known

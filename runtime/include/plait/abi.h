@@ -1,5 +1,5 @@
 /* Where generated kernels and the runtime meet. Plain C: the compiler's passes see no other part
- * of the runtime, and a change to any layout here needs a new version. */
+ * of the runtime, and a change to any layout here needs a new version of the artifacts' format. */
 #ifndef PLAIT_ABI_H
 #define PLAIT_ABI_H
 
@@ -10,7 +10,6 @@ extern "C" {
 #endif
 
 enum {
-  PLAIT_ABI_VERSION = 1,
   /* Arenas, constants, scratch memory and shards all start at a multiple of this. */
   PLAIT_BUFFER_ALIGNMENT = 64
 };

@@ -6,18 +6,7 @@
 
 namespace plait {
 
-/// Whether `type` is a real floating-point type.
-bool isFloat(DType type);
-bool isComplex(DType type);
-bool isSignedInteger(DType type);
-
-/// The type of a complex number's two parts. Any other type is its own.
-DType partType(DType type);
-
-/// The bits of an element that carry its value.
-int bitWidth(DType type);
-
-/// Those bits of a real element, extended with zeros.
+/// The bitWidth() bits of a real element, extended with zeros.
 uint64_t elementBits(DType type, const void *element);
 
 /// The value of a real element. Only integers above 2^53 are rounded.

@@ -16,7 +16,8 @@ struct Program;
 struct RunOptions {
   /// The most threads that may work on the run, the caller included. 0 means usableThreads().
   int threads = 0;
-  /// Stopping it ends the run with a Cancelled error, once the tiles under way are done.
+  /// Stopping it ends the run with a Cancelled error, once the tiles and routines under way are
+  /// done.
   std::stop_token stop;
   /// If not null, it is given the time of each step. It must outlive the run.
   Profile *profile = nullptr;
@@ -40,15 +41,15 @@ struct EnqueuedRun {
 ///
 /// A mesh must be open and have deviceCount() devices. Arguments must have the types of
 /// arguments(); one with another placement is resharded first. They are never changed, and may
-/// repeat. After any error the arguments are intact, and the next run is unaffected.
+/// repeat. After any error those that were not donated are intact, and the next run is unaffected.
 class Executable {
 public:
   /// Checks `plan`, and binds its routines.
   static absl::StatusOr<Executable> create(runtime::Plan plan);
 
   int64_t deviceCount() const;
-  const std::vector<runtime::Port> &arguments() const;
-  const std::vector<runtime::Port> &results() const;
+  const std::vector<Port> &arguments() const;
+  const std::vector<Port> &results() const;
   /// One device's planned memory: its arena, and its shards of the arguments and results.
   int64_t peakBytes() const;
 
@@ -59,8 +60,8 @@ public:
   absl::StatusOr<RunResult> run(const Mesh &mesh, std::span<const DeviceArray> arguments,
                                 const RunOptions &options = {}) const;
 
-  /// As run(), but a result takes over the memory of an argument that the plan marks as donated,
-  /// if nothing else refers to that array. Otherwise the argument is copied.
+  /// As run(), but a result takes over the memory of an argument that the module marks as donated
+  /// (see Port::donatedTo), if nothing else refers to that array. Otherwise the argument is copied.
   absl::StatusOr<RunResult> runDonating(const Mesh &mesh, std::vector<DeviceArray> arguments,
                                         const RunOptions &options = {}) const;
 

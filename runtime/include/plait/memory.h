@@ -19,10 +19,6 @@ MemoryStatistics memoryStatistics();
 /// Returns the cached memory to the system.
 void releaseCachedMemory();
 
-/// For tests: fills fresh memory and the padding of shards with 0xff bytes, which read as NaN.
-/// PLAIT_POISON_MEMORY=1 turns this on from the start.
-void setPoisonMemory(bool poison);
-
 } // namespace plait
 
 #endif

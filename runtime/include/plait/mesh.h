@@ -52,7 +52,7 @@ public:
   /// use an error. Arrays stay valid. Closing is optional, and may be repeated.
   void close() const;
   bool isClosed() const { return closing().stop_requested(); }
-  /// Is stopped when the mesh closes.
+  /// Is stopped when the mesh closes, so that work of your own can end with it.
   const std::stop_token &closing() const;
 
   /// Compares layouts: shape, axis names and devices.

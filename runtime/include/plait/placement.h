@@ -21,6 +21,16 @@ struct Placement {
   bool operator==(const Placement &) const = default;
 };
 
+/// An argument or a result of a program.
+struct Port {
+  ArrayType type; ///< Of the whole array.
+  Placement placement;
+  /// The sharding in words, as in `[{"data"}, {}]`.
+  std::string sharding;
+  /// For a donated argument, the result that takes its memory. Otherwise -1.
+  int64_t donatedTo = -1;
+};
+
 } // namespace plait
 
 #endif

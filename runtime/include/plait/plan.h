@@ -1,4 +1,5 @@
 // A compiled program as plain data: what every device of the mesh does, step by step.
+// Artifacts store the enums and the alternatives of Step::action by number, so new ones go last.
 #ifndef PLAIT_PLAN_H
 #define PLAIT_PLAN_H
 
@@ -93,7 +94,7 @@ struct Step {
   double flops = 0, bytes = 0;
 };
 
-/// A use of a function that the runtime provides by name; see docs/dialects.md for the list.
+/// A use of a function that the runtime provides by name; see docs/runtime.md for the list.
 struct Routine {
   std::string name;
   std::vector<double> parameters;
@@ -101,18 +102,9 @@ struct Routine {
   std::string location;
 };
 
-/// An argument or a result of the program.
-struct Port {
-  ArrayType type; ///< Of the whole array.
-  Placement placement;
-  /// The sharding in words, as in `[{"data"}, {}]`.
-  std::string sharding;
-  /// For an argument, the result whose buffer must hold it when the steps begin, or -1.
-  int64_t donatedTo = -1;
-};
-
 struct Plan {
   int64_t deviceCount = 1;
+  /// A donated argument must be in its result's buffer when the steps begin.
   std::vector<Port> arguments, results;
   std::vector<Step> steps;
   std::vector<Routine> routines;
@@ -124,7 +116,8 @@ struct Plan {
   int64_t scratchBytes = 0; ///< For each thread.
   /// Whether any kernel, native loops included, has enough work to share between threads.
   bool hasParallelKernels = false;
-  /// Stands for what the kernels compute, when ranks check that they run the same program.
+  /// Stands for each device's graph, constants included, when ranks check that they run the same
+  /// program.
   uint64_t fingerprint = 0;
 };
 

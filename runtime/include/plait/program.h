@@ -31,9 +31,9 @@ size_t plaitResultBytes(const PlaitProgram *program, size_t index);
  * may be under way. */
 PlaitError *plaitBindArgument(PlaitProgram *program, size_t index, const void *data);
 
-/* Takes and fills whole, row-major arrays. A NULL result is dropped. An argument that is aligned to
- * 64 bytes, and is not split unevenly or across its rows, is not copied. Threads may run one
- * program at once. */
+/* Takes and fills whole, row-major arrays. A NULL result is dropped. An argument at a multiple of
+ * 64 bytes is not copied if it is whole on each device, or if one process splits it evenly along
+ * its first dimension into multiples of 64 bytes. Threads may run one program at once. */
 PlaitError *plaitRun(const PlaitProgram *program, const void *const *arguments,
                      void *const *results);
 

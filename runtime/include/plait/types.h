@@ -48,10 +48,21 @@ enum class DType : uint8_t {
 /// The bytes that one element takes in memory.
 int64_t byteSize(DType type);
 
-/// The type as MLIR spells it: "i1", "i32", "ui8", "bf16", "f8E4M3FN", "complex<f32>".
-std::string_view name(DType type);
+/// Whether `type` is a real floating-point type.
+bool isFloat(DType type);
+bool isComplex(DType type);
+bool isSignedInteger(DType type);
 
-/// The inverse of name().
+/// The type of a complex number's two parts. Any other type is its own.
+DType partType(DType type);
+
+/// The bits of an element that carry its value.
+int bitWidth(DType type);
+
+/// The type as MLIR spells it: "i1", "i32", "ui8", "bf16", "f8E4M3FN", "complex<f32>".
+std::string_view toString(DType type);
+
+/// The inverse of toString().
 std::optional<DType> parseDType(std::string_view name);
 
 using Shape = std::vector<int64_t>;

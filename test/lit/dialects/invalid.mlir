@@ -195,7 +195,7 @@ func.func @f(%x: tensor<4x3xf32>) {
 
 func.func @f(%x: tensor<4x3xf32>) {
   // CHECK: :[[@LINE+1]]:{{.*}}permute: there is no device 1 among 1
-  %0 = plait.permute %x pairs (dense<[[0, 1]]> : tensor<1x2xi64>) : (tensor<4x3xf32>) -> tensor<4x3xf32>
+  %0 = plait.collective_permute %x pairs (dense<[[0, 1]]> : tensor<1x2xi64>) : (tensor<4x3xf32>) -> tensor<4x3xf32>
   return
 }
 
@@ -243,6 +243,29 @@ func.func @f(%x: tensor<4x3xf32>) {
 
 // CHECK: this module has format version 2 : i64, but this Plait reads versions 1 to 1
 module attributes {plait.version = 2} {}
+
+// -----
+
+// CHECK: plait.device is not an attribute that can stand here; there are plait.version, plait.devices
+module attributes {plait.device = 2} {}
+
+// -----
+
+// CHECK: plait.shardng is not an attribute that can stand here; there are plait.sharding
+func.func private @f(tensor<4xf32> {plait.shardng})
+
+// -----
+
+// CHECK: plait.donated takes no value
+func.func private @f(tensor<4xf32> {plait.donated = false})
+
+// -----
+
+func.func @f(%x: tensor<4xf8E8M0FNU>) {
+  // CHECK: :[[@LINE+1]]:{{.*}}is unreduced, but 'f8E8M0FNU' has no zero
+  %0 = plait.shard %x <#sharding.mesh<["x"=2]>, [{}], unreduced={"x"}> : tensor<4xf8E8M0FNU>
+  return
+}
 
 // -----
 

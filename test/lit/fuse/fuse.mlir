@@ -5,7 +5,7 @@
 // CHECK-NEXT:    plan.call @[[KERNEL:[a-z_0-9]+]]
 // CHECK-NEXT:    return
 // CHECK:       plan.kernel @[[KERNEL]]
-// CHECK:         plait.binary mul {{.*}} {plait.contract}
+// CHECK:         plait.binary mul {{.*}} {plan.fma}
 // CHECK:         plait.unary exp {{.*}} {plan.stage}
 func.func @chain(%x: tensor<8x4xf32>, %y: tensor<4x8xf32>) -> tensor<4x8xf32> {
   %t = plait.transpose %x dims = [1, 0] : (tensor<8x4xf32>) -> tensor<4x8xf32>
@@ -74,7 +74,7 @@ func.func @shift(%x: tensor<800xf32>, %at: tensor<i32>) -> tensor<800xf32> {
 // -----
 
 func.func @annotated(%x: tensor<4xf32>) {
-  // expected-error @below {{cannot fuse plait.shard_like; import and partition the module first}}
-  plait.shard_like %x group = 0 : tensor<4xf32>
+  // expected-error @below {{cannot fuse plait.sharding_group; import and partition the module first}}
+  plait.sharding_group %x group = 0 : tensor<4xf32>
   return
 }

@@ -8,7 +8,7 @@
 
 // RUN: sed 's/dot_general_v2/dot_general_v9/' %S/Inputs/algebra-1.17.0.mlirbc \
 // RUN:   | not plait-run - 2>&1 | FileCheck %s --check-prefix=NEWER
-// NEWER: vhlo.dot_general_v9 is unknown: Plait reads artifacts up to StableHLO 1.17
+// NEWER: vhlo.dot_general_v9 is unknown to this version of Plait
 
 // RUN: sed 's/StableHLO_v1.17/StableHLO_v1.18/' %S/Inputs/algebra-1.17.0.mlirbc > %t
 // RUN: not plait-run %t 2>&1 | FileCheck %s --check-prefix=VERSION

@@ -1,5 +1,5 @@
 // The entry function can be chosen, and inlining that would not end soon is refused at once.
-// RUN: plait-opt %s --plait-import=entry=f0 | FileCheck %s
+// RUN: plait-opt %s --plait-import=function=f0 | FileCheck %s
 // RUN: %python %S/Inputs/call_chain.py 60 2 | not plait-opt --plait-import 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=WIDE
 // RUN: %python %S/Inputs/call_chain.py 20000 1 | not plait-opt --plait-import 2>&1 \

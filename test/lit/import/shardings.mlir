@@ -8,7 +8,7 @@
 // CHECK: %[[B:.*]] = plait.unary neg %[[A]]
 // CHECK: %[[C:.*]] = plait.shard %[[B]] {{.*}}, [{}], unreduced={"y"}>
 // CHECK: %[[D:.*]] = plait.shard %[[C]] {{.*}}, [{}]>
-// CHECK: plait.shard_like %[[D]] group = 5
+// CHECK: plait.sharding_group %[[D]] group = 5
 func.func @main(%x: tensor<8xf32> {sdy.sharding = #sdy.sharding<@late, [{"y":(1)2, ?}p1], replicated={"x"}>})
     -> (tensor<8xcomplex<f32>> {sdy.sharding = #sdy.sharding<@late, [{"x"}]>}) {
   %0 = sdy.sharding_constraint %x <@late, [{"x", "y"}]> : tensor<8xf32>
@@ -42,8 +42,8 @@ func.func @main(%x: tensor<8xf32>) -> tensor<8xf32> {
 // CHECK: %[[IN:.*]] = plait.shard %arg0 {{.*}}[{"x"}]>
 // CHECK: %[[ABS:.*]] = plait.unary abs %[[IN]]
 // CHECK: %[[WHOLE:.*]] = plait.shard %[[ABS]] {{.*}}[{}]>
-// CHECK: plait.shard_like %[[ABS]] group = -1
-// CHECK: plait.shard_like %[[WHOLE]] group = -1
+// CHECK: plait.sharding_group %[[ABS]] group = -1
+// CHECK: plait.sharding_group %[[WHOLE]] group = -1
 sdy.mesh @mesh = <["x"=2]>
 func.func @main(%x: tensor<8xf32>) -> tensor<8xf32> {
   %0 = sdy.named_computation<"layer">(%x) in_shardings=[<@mesh, [{"x"}]>] (%y: tensor<8xf32>) {

@@ -44,7 +44,7 @@ module attributes {plait.devices = 2} {
     %0 = plait.broadcast %device dims = [] : (tensor<i32>) -> tensor<2xi32>
     %1 = plait.iota dim = 0 : tensor<2xi32>
     %own = plait.binary add %0, %1 : tensor<2xi32>
-    %2 = plait.permute %own pairs (dense<[[1, 0]]> : tensor<1x2xi64>) : (tensor<2xi32>) -> tensor<2xi32>
+    %2 = plait.collective_permute %own pairs (dense<[[1, 0]]> : tensor<1x2xi64>) : (tensor<2xi32>) -> tensor<2xi32>
     %3 = plait.reduce_scatter add %own dim = 0 over (#all) : (tensor<2xi32>) -> tensor<1xi32>
     %4 = plait.all_gather %own dim = 0 over (#all) : (tensor<2xi32>) -> tensor<4xi32>
     return %2, %3, %4 : tensor<2xi32>, tensor<1xi32>, tensor<4xi32>

@@ -1,6 +1,6 @@
 // DEFINE: %{emit} = plait-opt %s --plait-fuse --plait-plan-buffers --plait-emit-kernels=cpu=avx2
-// RUN: %{emit} --plait-merge-kernels=least-kernels=3 | FileCheck %s
-// RUN: %{emit} --plait-merge-kernels=least-kernels=4 | FileCheck %s --check-prefix=FEW
+// RUN: %{emit} --plait-merge-kernels=min-kernels=3 | FileCheck %s
+// RUN: %{emit} --plait-merge-kernels=min-kernels=4 | FileCheck %s --check-prefix=FEW
 
 // The two negations share their code. The absolute value has other code, and keeps it.
 // CHECK:      llvm.func @[[SHARED:.*_any_size]]({{.*}}, %arg4: i64)

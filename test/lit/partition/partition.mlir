@@ -1,6 +1,6 @@
 // RUN: plait-opt %s --plait-simplify --plait-propagate-shardings --plait-partition --verify-diagnostics \
 // RUN:   | FileCheck %s --implicit-check-not=plait.all_ --implicit-check-not=plait.reduce_scatter \
-// RUN:     --implicit-check-not=plait.permute
+// RUN:     --implicit-check-not=plait.collective_permute
 
 #mesh = #sharding.mesh<["x"=4]>
 #rows = #sharding.spec<#mesh, [{"x"}, {}]>
@@ -58,7 +58,7 @@ func.func @a_loop_gathers_its_weights_once(
 }
 
 // CHECK-LABEL: @halo
-// CHECK-COUNT-2: plait.permute {{.*}} -> tensor<1x16xf32>
+// CHECK-COUNT-2: plait.collective_permute {{.*}} -> tensor<1x16xf32>
 // CHECK: plait.concatenate {{.*}} -> tensor<6x16xf32>
 func.func @halo(%a: !t {plait.sharding = #rows}, %init: !s) -> !t {
   %0 = plait.reduce_window %a init %init {sizes = array<i64: 3, 1>, strides = array<i64: 1, 1>,
@@ -72,7 +72,7 @@ func.func @halo(%a: !t {plait.sharding = #rows}, %init: !s) -> !t {
 }
 
 // CHECK-LABEL: @roll
-// CHECK: plait.permute {{.*}}[3, 0]{{.*}} -> tensor<1x16xf32>
+// CHECK: plait.collective_permute {{.*}}[3, 0]{{.*}} -> tensor<1x16xf32>
 func.func @roll(%a: !t {plait.sharding = #rows}) -> !t {
   %0 = plait.slice %a [15, 0] to [16, 16] step [1, 1] : (!t) -> tensor<1x16xf32>
   %1 = plait.slice %a [0, 0] to [15, 16] step [1, 1] : (!t) -> tensor<15x16xf32>
@@ -81,7 +81,7 @@ func.func @roll(%a: !t {plait.sharding = #rows}) -> !t {
 }
 
 // CHECK-LABEL: @assign_to_the_interior
-// CHECK: plait.permute {{.*}} -> tensor<1x16xf32>
+// CHECK: plait.collective_permute {{.*}} -> tensor<1x16xf32>
 // CHECK-NOT: scatter
 func.func @assign_to_the_interior(%a: !t {plait.sharding = #rows}, %u: tensor<14x16xf32>) -> !t {
   %one = plait.constant dense<1> : tensor<i32>

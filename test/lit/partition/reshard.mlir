@@ -1,5 +1,5 @@
 // RUN: plait-opt %s --plait-partition | FileCheck %s \
-// RUN:   --implicit-check-not=plait.all_ --implicit-check-not=plait.reduce_ --implicit-check-not=plait.permute
+// RUN:   --implicit-check-not=plait.all_ --implicit-check-not=plait.reduce_ --implicit-check-not=plait.collective_permute
 
 #mesh = #sharding.mesh<["x"=2, "y"=4]>
 #x_ = #sharding.spec<#mesh, [{"x"}, {}]>
@@ -35,7 +35,7 @@ func.func @slice_before_gathering(%a: !t {plait.sharding = #x_}) -> (!t {plait.s
 
 // CHECK-LABEL: @swap_axes
 // CHECK: plait.all_to_all {{.*}}{"y":(2)2}
-// CHECK: plait.permute
+// CHECK: plait.collective_permute
 func.func @swap_axes(%a: !t {plait.sharding = #xy}) -> (!t {plait.sharding = #yx}) {
   return %a : !t
 }
@@ -48,7 +48,7 @@ func.func @reduce_and_slice(%a: !t {plait.sharding = #terms}) -> (!t {plait.shar
 
 // Tiles of 5 rows become tiles of 8, so that each holds four tiles of 2.
 // CHECK-LABEL: @uneven_tiles_do_not_nest
-// CHECK: plait.permute {{.*}} -> tensor<3x8xf32>
+// CHECK: plait.collective_permute {{.*}} -> tensor<3x8xf32>
 func.func @uneven_tiles_do_not_nest(%a: tensor<10x8xf32> {plait.sharding = #x_})
     -> (tensor<10x8xf32> {plait.sharding = #both}) {
   return %a : tensor<10x8xf32>
@@ -62,7 +62,7 @@ func.func @same_tiles_on_another_mesh(%a: !t {plait.sharding = #both})
 }
 
 // CHECK-LABEL: @another_device_order
-// CHECK: plait.permute %arg0 pairs(dense<{{.}}[7, 0], [6, 1],
+// CHECK: plait.collective_permute %arg0 pairs(dense<{{.}}[7, 0], [6, 1],
 func.func @another_device_order(%a: !t {plait.sharding = #both}) -> (!t {plait.sharding =
     #sharding.spec<#sharding.mesh<["all"=8], device_ids=[7, 6, 5, 4, 3, 2, 1, 0]>, [{"all"}, {}]>}) {
   return %a : !t

@@ -16,8 +16,8 @@ module attributes {plait.devices = 4} {
   func.func @main(%a: tensor<4xf32> {plait.sharding = #sharding.spec<#mesh, [{"x"}]>}) {
     // expected-error @+1 {{sharding [{"y"}] conflicts with [{"x"}] in the same sharding group}}
     %b = plait.shard %a <#mesh, [{"y"}]> : tensor<4xf32>
-    plait.shard_like %a group = 0 : tensor<4xf32>
-    plait.shard_like %b group = 0 : tensor<4xf32>
+    plait.sharding_group %a group = 0 : tensor<4xf32>
+    plait.sharding_group %b group = 0 : tensor<4xf32>
     return
   }
 }
@@ -26,9 +26,9 @@ module attributes {plait.devices = 4} {
 
 func.func @main(%a: tensor<4xf32>, %b: tensor<2x2xf32>) {
   // expected-note @+1 {{its first member is here}}
-  plait.shard_like %a group = 7 : tensor<4xf32>
+  plait.sharding_group %a group = 7 : tensor<4xf32>
   // expected-error @+1 {{sharding group 7 has members of shapes 4 and 2x2}}
-  plait.shard_like %b group = 7 : tensor<2x2xf32>
+  plait.sharding_group %b group = 7 : tensor<2x2xf32>
   return
 }
 
@@ -37,11 +37,11 @@ func.func @main(%a: tensor<4xf32>, %b: tensor<2x2xf32>) {
 #whole = #sharding.spec<#sharding.mesh<["x"=1]>, [{}]>
 func.func @main(%a: tensor<4xf32>) {
   // expected-note @+1 {{its first member is here}}
-  plait.shard_like %a group = 7 : tensor<4xf32>
+  plait.sharding_group %a group = 7 : tensor<4xf32>
   plait.manual(%a) in [#whole] out [] axes ["x"] : (tensor<4xf32>) -> () {
   ^bb0(%x: tensor<4xf32>):
     // expected-error @+1 {{sharding group 7 has members both inside and outside a manual region}}
-    plait.shard_like %x group = 7 : tensor<4xf32>
+    plait.sharding_group %x group = 7 : tensor<4xf32>
     plait.yield
   }
   return
@@ -82,8 +82,33 @@ module attributes {plait.devices = 2} {
 // -----
 
 func.func @main(%a: tensor<4xf32>) {
-  plait.shard_like %a group = 0 : tensor<4xf32>
+  plait.sharding_group %a group = 0 : tensor<4xf32>
   // expected-error @+1 {{calls must be inlined before shardings are propagated}}
   func.call @main(%a) : (tensor<4xf32>) -> ()
   return
+}
+
+// -----
+
+#a = #sharding.mesh<["a"=2, "b"=2, "x"=2]>
+#b = #sharding.mesh<["x"=2, "y"=4]>
+module attributes {plait.devices = 8} {
+  func.func @f(%x: tensor<4x4xf32>) -> tensor<4x4xf32> {
+    // expected-error @+1 {{is on another mesh than the region's first sharding}}
+    %0 = plait.manual(%x) in [#sharding.spec<#a, [{"x"}, {"a"}]>] out [#sharding.spec<#b, [{"x"}, {"y"}]>]
+        axes ["x"] : (tensor<4x4xf32>) -> tensor<4x4xf32> {
+    ^bb0(%shard: tensor<2x4xf32>):
+      plait.yield %shard : tensor<2x4xf32>
+    }
+    return %0 : tensor<4x4xf32>
+  }
+}
+
+// -----
+
+module attributes {plait.devices = 2} {
+  // expected-error @+1 {{@f must be one block that takes and gives only statically shaped tensors}}
+  func.func @f(%a: i32, %b: tensor<4xf32> {plait.sharding = #sharding.spec<#sharding.mesh<["x"=2]>, [{"x"}]>}) {
+    return
+  }
 }

@@ -63,13 +63,13 @@ func.func @constants_couple_nothing(%a: !square {plait.sharding = #rows}, %b: !s
 }
 
 // CHECK-LABEL: @groups
-// CHECK-NOT: shard_like
+// CHECK-NOT: sharding_group
 // CHECK: iota {{.*}}[{"x"}, {}]
-// CHECK-NOT: shard_like
+// CHECK-NOT: sharding_group
 func.func @groups(%a: !square {plait.sharding = #rows}) -> !square {
   %0 = plait.iota dim = 0 : !square
-  plait.shard_like %a group = 1 : !square
-  plait.shard_like %0 group = 1 : !square
+  plait.sharding_group %a group = 1 : !square
+  plait.sharding_group %0 group = 1 : !square
   return %0 : !square
 }
 

@@ -1,4 +1,5 @@
 // RUN: plait-run --help | FileCheck %s --check-prefix=HELP
+// RUN: plait-run -h | FileCheck %s --check-prefix=HELP
 // HELP: usage: plait-run FILE [flags]
 // HELP: --inputs=FILE
 // RUN: plait-run --version | FileCheck %s --check-prefix=VERSION
@@ -6,6 +7,8 @@
 
 // RUN: not plait-run 2> %t
 // RUN: not plait-run %s --fast 2>> %t
+// RUN: not plait-run %s --rand 2>> %t
+// RUN: not plait-run %s -b 2>> %t
 // RUN: not plait-run %s --threads=0 2>> %t
 // RUN: not plait-run %s --threads=two 2>> %t
 // RUN: not plait-run %s --outputs 2>> %t
@@ -18,6 +21,8 @@
 // RUN: FileCheck %s < %t
 // CHECK: plait-run: name a program
 // CHECK-NEXT: cannot understand --fast
+// CHECK-NEXT: cannot understand --rand; did you mean --random-inputs?
+// CHECK-NEXT: cannot understand -b
 // CHECK-NEXT: --threads needs a whole number of at least 1
 // CHECK-NEXT: --threads needs a whole number of at least 1
 // CHECK-NEXT: --outputs needs a value

@@ -282,6 +282,19 @@ TEST(Work, ThreadsShareOneEvaluation) {
   EXPECT_EQ(meter.flops(), 2 * 64 * 64 * 64);
 }
 
+TEST(Work, SyncLeavesAloneWhatAnotherThreadIsEvaluating) {
+  for (int round = 0; round < 200; ++round) {
+    Tensor x = counting({1 << 16}) + 0;
+    sync();
+    Tensor y = (x + 1) * 2;
+    x = {}; // Its memory goes to y, so x + 1 could not be computed again.
+    std::jthread reader([&] { evaluate({y}); });
+    std::this_thread::sleep_for(std::chrono::microseconds(round));
+    sync();
+    ASSERT_EQ(read(y)[3], 8);
+  }
+}
+
 TEST(Errors, AShapeErrorNamesTheLineAndBothShapes) {
   std::string message = errorOf([] { matmul(zeros({8, 64}), zeros({32, 16})); });
   std::string place = "laziness_test.cc:" + std::to_string(__LINE__ - 1);

@@ -1,5 +1,5 @@
 // Lazy tensors on meshes, with the shards' padding poisoned.
-#include "plait/memory.h"
+#include "runtime/memory/block.h"
 #include "test/unit/lazy/fixtures.h"
 
 #include <set>
@@ -8,8 +8,8 @@ namespace plait {
 namespace {
 
 class Meshes : public testing::Test {
-  void SetUp() override { setPoisonMemory(true); }
-  void TearDown() override { setPoisonMemory(false); }
+  void SetUp() override { runtime::setPoisonMemory(true); }
+  void TearDown() override { runtime::setPoisonMemory(false); }
 };
 
 /// Checks `function`, and the gradient of a weighted sum of its results, against one device.

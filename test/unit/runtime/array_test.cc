@@ -12,7 +12,7 @@ using Arrays = RuntimeTest;
 TEST_F(Arrays, TypesHaveMlirsNames) {
   EXPECT_EQ((ArrayType{DType::F8E4M3FN, {8, 64}}).toString(), "8x64xf8E4M3FN");
   for (int i = 0; i <= int(DType::Complex128); ++i)
-    EXPECT_EQ(parseDType(name(DType(i))), DType(i));
+    EXPECT_EQ(parseDType(toString(DType(i))), DType(i));
   EXPECT_EQ(parseDType("f128"), std::nullopt);
   EXPECT_EQ(byteSize(DType::I4), 1);
   EXPECT_EQ(f32({1LL << 40, 1LL << 40}).byteSize(), INT64_MAX);
@@ -33,7 +33,7 @@ TEST_F(Arrays, ElementsDecode) {
       {DType::F16, 1, "5.9604645e-08"}, {DType::F32, 0x80000000, "-0"},
       {DType::F64, 1, "5e-324"},        {DType::Complex64, 0x400000003f800000, "(1, 2)"}};
   for (const auto &[type, bits, text] : cases)
-    EXPECT_EQ(elementToString(type, &bits), text) << name(type);
+    EXPECT_EQ(elementToString(type, &bits), text) << toString(type);
 }
 
 TEST_F(Arrays, AnyStridesImport) {
@@ -80,7 +80,7 @@ TEST_F(Arrays, PaddingIsPoisonedOnRequest) {
     return valuesOf<float>(must(must(DeviceArray::fromHost(five, byRows(1, 4))).shard(2)));
   };
   EXPECT_THAT(thirdShard(), ElementsAre(4, testing::IsNan()));
-  setPoisonMemory(false);
+  runtime::setPoisonMemory(false);
   EXPECT_THAT(thirdShard(), ElementsAre(4, 0));
 }
 

@@ -1,6 +1,7 @@
 // The schedules of all ranks, played in one process. test/python/test_cluster.py uses real ranks.
 #include "runtime/cluster/collectives.h"
 #include "runtime/cluster/lockstep.h"
+#include "runtime/execution/exchange.h"
 #include "test/unit/runtime/plans.h"
 
 #include <deque>

@@ -87,7 +87,7 @@ TEST_F(Executor, LoopsOverConstantsAndCollectives) {
 }
 
 TEST_F(Executor, ASteadyRunTakesNoNewMemory) {
-  setPoisonMemory(false);
+  runtime::setPoisonMemory(false);
   Plan plan = normalizeColumns<1024, 2>();
   plan.scratchBytes = 1 << 18;
   Executable program = must(Executable::create(plan));

@@ -1,3 +1,4 @@
+#include "plait/cluster.h"
 #include "runtime/execution/queue.h"
 #include "test/unit/runtime/plans.h"
 
@@ -50,6 +51,16 @@ TEST_F(Meshes, DeepQueuesFinishFromManyThreadsOnOverlappingMeshes) {
   feedBack();
 }
 
+// test_cluster.py runs this under mpirun too.
+TEST_F(Meshes, ARunThatOneRankRefusesFailsOnAll) {
+  Executable program = must(Executable::create(normalizeColumns<64, 4>()));
+  bool isLast = processIndex() == processCount() - 1;
+  DeviceArray right = filledSquare(64, 4), wrong = filledSquare(32, 4);
+  EXPECT_THAT(std::string(program.run(line(4), {{isLast ? wrong : right}}).status().message()),
+              testing::HasSubstr("argument 0 must have type"));
+  EXPECT_THAT(valuesOf<float>(must(program.run(line(4), {{right}})).results[0]), Each(1.0f / 64));
+}
+
 TEST_F(Meshes, DisjointSubmeshesRunConcurrently) {
   static std::atomic<int> arrived;
   arrived = 0;
@@ -62,6 +73,7 @@ TEST_F(Meshes, DisjointSubmeshesRunConcurrently) {
   Event first = must(program.enqueue(halves[0], {})).done;
   EXPECT_FALSE(first.waitFor(std::chrono::milliseconds(1)));
   must(program.enqueue(halves[1], {}));
+  EXPECT_TRUE(first.waitFor(std::chrono::microseconds::max()));
   halves[0].synchronize();
   EXPECT_TRUE(first.isDone());
 }

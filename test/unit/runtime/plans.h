@@ -4,6 +4,7 @@
 
 #include "plait/executable.h"
 #include "plait/memory.h"
+#include "runtime/memory/block.h"
 #include "runtime/threads/team.h"
 
 #include <gmock/gmock.h>
@@ -37,7 +38,7 @@ std::string errorOf(const absl::StatusOr<T> &outcome) {
 /// Runs with poisoned memory on four threads, however many cores there are.
 struct RuntimeTest : testing::Test {
   void SetUp() override {
-    setPoisonMemory(true);
+    runtime::setPoisonMemory(true);
     if (Team::instance().size() != 4)
       Team::replace(4);
   }

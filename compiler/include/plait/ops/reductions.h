@@ -18,8 +18,8 @@ Tensor logsumexp(const Operand &x, const Axes &axes = {}, bool keepDims = false)
 /// The sum of squared deviations is divided by the count less `ddof`.
 Tensor var(const Operand &x, const Axes &axes = {}, bool keepDims = false, int64_t ddof = 0);
 Tensor stddev(const Operand &x, const Axes &axes = {}, bool keepDims = false, int64_t ddof = 0);
-/// The vector norm of the given order, which may be 0 or infinite.
-Tensor norm(const Operand &x, const Axes &axes = {}, bool keepDims = false, double order = 2);
+/// The order may be 0 or infinite.
+Tensor vectorNorm(const Operand &x, const Axes &axes = {}, bool keepDims = false, double order = 2);
 
 /// The first position of the extreme, or of a NaN. Without an axis, in the flattened tensor.
 Tensor argmin(const Operand &x, std::optional<int64_t> axis = {}, bool keepDims = false);

@@ -16,10 +16,10 @@ def _axes(x: Tensor, dim: Dims) -> list[int]:
     return list(dims if dims and x.ndim else range(x.ndim))
 
 
-def _register(names: str, function: Callable[[Tensor, list[int], bool], Tensor]) -> None:
+def _register(names: str, function: Callable[..., Tensor]) -> None:
     @rule(names)
     def record(call: Call, x: Tensor, dim: Dims = None, keepdim: bool = False, **_: Any) -> Tensor:
-        return function(widen(cast(x, call.dtype)), _axes(x, dim), keepdim)
+        return function(widen(cast(x, call.dtype)), _axes(x, dim), keepdims=keepdim)
 
 
 _register("sum.default sum.dim_IntList", plait.sum)
@@ -31,17 +31,17 @@ _register("amin min.default", plait.min)
 
 @rule("any.default any.dim any.dims")
 def _any(call: Call, x: Tensor, dim: Dims = None, keepdim: bool = False) -> Tensor:
-    return plait.any(x != 0, [] if dim == [] else _axes(x, dim), keepdim)
+    return plait.any(x != 0, [] if dim == [] else _axes(x, dim), keepdims=keepdim)
 
 
 def _register_extreme(name: str) -> None:
     @rule(f"arg{name}")
     def position(call: Call, x: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
-        return getattr(x, f"arg{name}")(dim if x.ndim else None, keepdim)
+        return getattr(x, f"arg{name}")(dim if x.ndim else None, keepdims=keepdim)
 
     @rule(f"{name}.dim")
     def both(call: Call, x: Tensor, dim: int, keepdim: bool = False) -> tuple[Tensor, Tensor]:
-        return getattr(x, name)(_axes(x, dim), keepdim), position(call, x, dim, keepdim)
+        return getattr(x, name)(_axes(x, dim), keepdims=keepdim), position(call, x, dim, keepdim)
 
 
 _register_extreme("max")
@@ -53,9 +53,9 @@ def _variance_and_mean(
     call: Call, x: Tensor, dim: Dims = None, correction: float | None = None, keepdim: bool = False
 ) -> tuple[Tensor, Tensor]:
     x, axes = widen(x), _axes(x, dim)
-    squares = plait.square(x - x.mean(axes, True)).sum(axes, keepdim)
+    squares = plait.square(x - x.mean(axes, keepdims=True)).sum(axes, keepdims=keepdim)
     count = x.size // max(squares.size, 1) - (1 if correction is None else correction)
-    return squares / float(max(count, 0)), x.mean(axes, keepdim)
+    return squares / float(max(count, 0)), x.mean(axes, keepdims=keepdim)
 
 
 @rule("var.correction")
@@ -68,8 +68,8 @@ def _layer_norm(
     call: Call, x: Tensor, shape: Sequence[int], scale: Any, shift: Any, epsilon: float
 ) -> tuple[Tensor, Tensor, Tensor]:
     x, axes = widen(x), list(range(x.ndim - len(shape), x.ndim))
-    mean = x.mean(axes, True)
-    factor = plait.rsqrt(plait.square(x - mean).mean(axes, True) + epsilon)
+    mean = x.mean(axes, keepdims=True)
+    factor = plait.rsqrt(plait.square(x - mean).mean(axes, keepdims=True) + epsilon)
     y = (x - mean) * factor
     y = y if scale is None else y * scale
     return y if shift is None else y + shift, mean, factor

@@ -132,17 +132,13 @@ def _max_pool(
     ceil_mode: bool = False,
 ) -> tuple[Tensor, Tensor | None]:
     spans = _spans(call, x, window, stride, padding, dilation, ceil_mode)
-    # With the channels last, which is how the convolutions around it store them.
-    channels = -len(spans) - 1
-    pooled = [*spans, _Span(x.shape[channels], 1, 1, 0, 1, False)]
     peaks = plait.max_pool(
-        plait.moveaxis(x, channels, -1),
-        [span.window for span in pooled],
-        [span.stride for span in pooled],
-        [span.edges for span in pooled],
-        [span.dilation for span in pooled],
+        x,
+        [span.window for span in spans],
+        [span.stride for span in spans],
+        [span.edges for span in spans],
+        [span.dilation for span in spans],
     )
-    peaks = plait.moveaxis(peaks, -1, channels)
     wants_positions = any(user.args[1] == 1 for user in call.node.users)
     return peaks, _find_peaks(x, peaks, spans) if wants_positions else None
 

@@ -1,4 +1,4 @@
-#include "runtime/cluster/ranks.h"
+#include "runtime/ranks.h"
 
 #include "runtime/errors.h"
 #include "runtime/machine_limits.h"

@@ -4,7 +4,7 @@
 #include "passes/passes.h"
 
 namespace mlir::plait {
-#define GEN_PASS_DEF_AUTODIFF
+#define GEN_PASS_DEF_DIFFERENTIATE
 #include "passes/passes.h.inc"
 
 namespace {
@@ -57,7 +57,7 @@ void eraseMarker(Operation *marker) {
   marker->erase();
 }
 
-struct Autodiff : impl::AutodiffBase<Autodiff> {
+struct Differentiate : impl::DifferentiateBase<Differentiate> {
   void runOnOperation() override {
     SmallVector<GradientOp> requests;
     getOperation().walk([&](GradientOp op) { requests.push_back(op); });

@@ -8,7 +8,7 @@
 #include "mlir/IR/PatternMatch.h"
 
 namespace mlir::plait {
-#define GEN_PASS_DEF_LOWERTOLLVM
+#define GEN_PASS_DEF_LOWERCONTROLFLOW
 #include "passes/passes.h.inc"
 
 namespace {
@@ -79,7 +79,7 @@ void lower(IRRewriter &rewriter, Operation *op) {
   op->erase();
 }
 
-struct LowerToLLVM : impl::LowerToLLVMBase<LowerToLLVM> {
+struct LowerControlFlow : impl::LowerControlFlowBase<LowerControlFlow> {
   void runOnOperation() override {
     SmallVector<Operation *> ops;
     // Outer ops go first, so that each region has one block when its turn comes, and later ones

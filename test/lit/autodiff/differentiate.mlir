@@ -1,4 +1,4 @@
-// RUN: plait-opt %s --split-input-file --verify-diagnostics --plait-autodiff | FileCheck %s
+// RUN: plait-opt %s --split-input-file --verify-diagnostics --plait-differentiate | FileCheck %s
 
 // The gradient reuses the forward value, and the uses of one value add up.
 // CHECK-LABEL: @shares

@@ -1,6 +1,6 @@
 // Which process holds which devices.
-#ifndef PLAIT_RUNTIME_CLUSTER_RANKS_H
-#define PLAIT_RUNTIME_CLUSTER_RANKS_H
+#ifndef PLAIT_RUNTIME_RANKS_H
+#define PLAIT_RUNTIME_RANKS_H
 
 #include <absl/status/status.h>
 
