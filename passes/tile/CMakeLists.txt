@@ -4,6 +4,7 @@ plait_pass_library(plait_tile
   kernel_writer.cc
   loop_nest.cc
   product.cc
+  product_fetching.cc
   product_packed.cc
   product_packing.cc
   product_pairs.cc

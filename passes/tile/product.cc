@@ -54,6 +54,7 @@ ProductWriter::ProductWriter(KernelWriter &k, ArrayRef<Operation *> stage, IsPro
   }
   if (!isPacked)
     return;
+  companions = findLargeCompanions();
   rhsPanelStride = view.rhsPanelStride(columnAxis.step);
   if (!rhsPanelStride)
     packedRhs = k.scratch(view.arithmetic, greatestPanels * (greatestRun + 1) * columnAxis.step);

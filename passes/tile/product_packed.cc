@@ -5,37 +5,6 @@
 
 namespace mlir::plait {
 
-/// Shares the rhs of `next` between the strips of a block, each of which starts `stripBytes`
-/// further.
-Microkernel::Ahead ProductWriter::planFetching(const Block &next, int64_t unroll,
-                                               int64_t &stripBytes) {
-  ProductView::Source source = rhsSource.value_or(ProductView::Source());
-  int64_t lines = greatestRun * (view.isPaired ? 2 : 1), length = greatestPanels * columnAxis.step;
-  Lanes width = next.columns.length();
-  if (!rhsSource) {
-    // Panels, which follow each other where they span the depth. Otherwise the first is fetched.
-    int64_t bytes = elementBytes(view.arithmetic);
-    source = {{bytes, columnAxis.step * bytes}, bytes};
-    lines *= runs == 1 ? greatestPanels : 1;
-    length = columnAxis.step;
-    width = w.i64(length);
-  } else if (source.strides.depth < source.strides.across) {
-    std::swap(lines, length);
-    width = next.depth.length() * (view.isPaired ? 2 : 1);
-  }
-  int64_t stride = std::max(source.strides.depth, source.strides.across);
-  int64_t strips = std::max<int64_t>(view.rows / tiling.getRowBlocks() / tiling.getRows(), 1);
-  int64_t share = llvm::divideCeilSigned(lines, strips);
-  int64_t trips = std::max<int64_t>(
-      view.depth / runs / unroll * (columnAxis.wholeGroups() / tiling.getColumnBlocks()), 1);
-  int64_t step =
-      std::min(llvm::divideCeilSigned(share * length * source.elementBytes, trips), kCacheLine);
-  stripBytes = share * stride;
-  return {view.rhsAddress(next.b, k.space.variable(next.depth.first(), 0, view.depth - 1),
-                          k.space.variable(next.columns.first(), 0, view.columns - 1)),
-          width * source.elementBytes, w.i64(stride), w.i64(step)};
-}
-
 void ProductWriter::writePackedRun(const Block &block, const std::optional<Block> &next) {
   int64_t panelWidth = columnAxis.step,
           panelStride = rhsPanelStride.value_or((greatestRun + 1) * panelWidth);
@@ -55,7 +24,7 @@ void ProductWriter::writePackedRun(const Block &block, const std::optional<Block
   int64_t unroll =
       panelWidth > 2 * view.lanes ? 1 : std::gcd(view.depth, std::min<int64_t>(depthAxis.step, 4));
   int64_t stripBytes = 0;
-  Microkernel::Ahead ahead = next ? planFetching(*next, unroll, stripBytes) : Microkernel::Ahead();
+  Microkernel::Ahead ahead = next ? fetchRhs(*next, unroll, stripBytes) : Microkernel::Ahead();
 
   Lanes wholePanels = block.columns.wholeEnd() - block.columns.begin;
   w.loop(block.rows.begin, block.rows.end, together, [&](Lanes first) {
@@ -70,8 +39,8 @@ void ProductWriter::writePackedRun(const Block &block, const std::optional<Block
     strips.finer(stripRows).forEach(k, [&](const IndexExpr &row, Lanes strip, int64_t rows) {
       Lanes lhs = lhsStrides ? view.lhsAddress(block.b, row, firstStep)
                              : at(packedLhs.pointer, strip * (stripRows * packedStride));
-      Microkernel kernel{view.arithmetic, rows,   panelWidth,    panelWidth,
-                         strides.depth,   unroll, view.isPaired, next.has_value()};
+      Microkernel kernel{view.arithmetic, rows,   panelWidth,   panelWidth,
+                         strides.depth,   unroll, view.isPaired};
       Microkernel::Arguments arguments{lhs,
                                        w.i64(strides.across),
                                        panels,
@@ -83,16 +52,21 @@ void ProductWriter::writePackedRun(const Block &block, const std::optional<Block
                                        ~block.isFirst,
                                        ahead};
       if (next)
-        arguments.ahead.first =
-            simd::advance(ahead.first, w.getI8Type(),
+        arguments.ahead.firsts[0] =
+            simd::advance(ahead.firsts[0], w.getI8Type(),
                           (k.space.emit(row) - block.rows.first()) / stripRows * stripBytes);
+      else if (!companions.empty())
+        arguments.ahead = fetchCompanions(block, row, firstColumn, unroll);
+      else if (streamsLhs())
+        arguments.ahead = fetchLhs(block, lhs, unroll);
+      kernel.fetches = std::ssize(arguments.ahead.firsts);
       if (columnAxis.wholeGroups() > 0)
         kernel.call(k, arguments);
       if (columnAxis.left() == 0)
         return;
       kernel.columns = sums ? llvm::divideCeilSigned(columnAxis.left(), view.lanes) * view.lanes
                             : columnAxis.left();
-      kernel.fetchesAhead = false;
+      kernel.fetches = 0;
       arguments.rhs = at(arguments.rhs, wholePanels * panelStride);
       arguments.result = at(arguments.result, wholePanels * panelWidth);
       arguments.panels = block.columns.end - block.columns.wholeEnd();

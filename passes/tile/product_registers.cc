@@ -16,13 +16,12 @@ Lanes loadInOrder(Lanes pointer, Type element, int64_t width) {
   return vector;
 }
 
-/// Asks for the byte at `offset` of `row`, and returns the next such pair.
+/// Asks for the byte at `row` + `offset` of each region, and returns the next such pair.
 LanesList fetchAhead(const Microkernel::Ahead &ahead, Lanes row, Lanes offset) {
-  Type byte = row.writer().getI8Type();
-  simd::prefetch(simd::advance(row, byte, offset), /*isFar=*/true);
+  for (Lanes first : ahead.firsts)
+    simd::prefetch(simd::advance(first, row.writer().getI8Type(), row + offset), /*isFar=*/true);
   Lanes next = offset + ahead.step, isInRow = next < ahead.width, zero = next.constant(0);
-  return {simd::advance(row, byte, select(isInRow, zero, ahead.stride)),
-          select(isInRow, next, zero)};
+  return {row + select(isInRow, zero, ahead.stride), select(isInRow, next, zero)};
 }
 
 void defineMicrokernel(const Microkernel &shape, StringRef name, Operation *before,
@@ -32,17 +31,21 @@ void defineMicrokernel(const Microkernel &shape, StringRef name, Operation *befo
        element = shape.element;
   SmallVector<Type> parameters{pointer, i64, pointer,          i64, i64, pointer,
                                i64,     i64, types.getI1Type()};
-  if (shape.fetchesAhead)
-    parameters.append({pointer, i64, i64, i64});
+  if (shape.fetches) {
+    parameters.append(3, i64);
+    parameters.append(shape.fetches, pointer);
+  }
   FunctionWriter f(before, name, parameters, cpu);
   simd::Writer &w = f.w;
   Microkernel::Arguments a{f.argument(0), f.argument(1), f.argument(2),
                            f.argument(3), f.argument(4), f.argument(5),
                            f.argument(6), f.argument(7), f.argument(8)};
-  LanesList fetched; // A row, and an offset in it.
-  if (shape.fetchesAhead) {
-    a.ahead = {f.argument(9), f.argument(10), f.argument(11), f.argument(12)};
-    fetched = {a.ahead.first, w.i64(0)};
+  LanesList fetched; // The start of a row, and an offset in it.
+  if (shape.fetches) {
+    a.ahead = {{}, f.argument(9), f.argument(10), f.argument(11)};
+    for (int64_t region : llvm::seq(shape.fetches))
+      a.ahead.firsts.push_back(f.argument(12 + region));
+    fetched = {w.i64(0), w.i64(0)};
   }
   auto at = [&](Lanes base, Lanes offset) { return simd::advance(base, element, offset); };
   int64_t lineElements = kCacheLine / elementBytes(element),
@@ -64,9 +67,8 @@ void defineMicrokernel(const Microkernel &shape, StringRef name, Operation *befo
         w.loop(w.i64(0), a.depth, shape.unroll, state, [&](Lanes first, ArrayRef<Lanes> carried) {
           tile.sums.assign(carried.drop_back(resumed.size()));
 
-          LanesList walked = shape.fetchesAhead
-                                 ? fetchAhead(a.ahead, carried.end()[-2], carried.back())
-                                 : LanesList();
+          LanesList walked =
+              shape.fetches ? fetchAhead(a.ahead, carried.end()[-2], carried.back()) : LanesList();
           for (int64_t step : llvm::seq(shape.unroll)) {
             Lanes lhs = at(at(a.lhs, first * shape.lhsStep), w.i64(step * shape.lhsStep));
             Lanes row = at(at(rhs, first * shape.panelWidth), w.i64(step * shape.panelWidth));
@@ -153,16 +155,18 @@ void RegisterTile::store(Lanes address, Lanes stride) const {
 
 void Microkernel::call(KernelWriter &k, const Arguments &a) const {
   std::string name =
-      llvm::formatv("microkernel_{0}_{1}x{2}_{3}_{4}_{5}{6}{7}", element, rows, columns, panelWidth,
-                    lhsStep, unroll, isPaired ? "_pairs" : "", fetchesAhead ? "_ahead" : "");
+      llvm::formatv("microkernel_{0}_{1}x{2}_{3}_{4}_{5}_{6}{7}", element, rows, columns,
+                    panelWidth, lhsStep, unroll, fetches, isPaired ? "_pairs" : "");
   Operation *module = k.function()->getParentOp();
   // Standing first, these are quick to find.
   if (!SymbolTable::lookupSymbolIn(module, name))
     defineMicrokernel(*this, name, &module->getRegion(0).front().front(), k.cpu());
   SmallVector<Lanes> arguments{a.lhs,    a.lhsStride,    a.rhs,   a.panelStride, a.panels,
                                a.result, a.resultStride, a.depth, a.accumulates};
-  if (fetchesAhead)
-    arguments.append({a.ahead.first, a.ahead.width, a.ahead.stride, a.ahead.step});
+  if (fetches) {
+    arguments.append({a.ahead.width, a.ahead.stride, a.ahead.step});
+    llvm::append_range(arguments, a.ahead.firsts);
+  }
   k.w.call(name, arguments);
 }
 

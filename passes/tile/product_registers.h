@@ -45,14 +45,15 @@ struct Microkernel {
   int64_t unroll;
 
   bool isPaired;
-  /// Whether to fetch, on the way, the memory that `Ahead` describes.
-  bool fetchesAhead;
+  /// How many regions to fetch on the way, as `Ahead` describes them.
+  int64_t fetches = 0;
 
-  /// Rows of `width` bytes, `stride` apart, of which each trip of the inner loop passes `step`
-  /// bytes. A burst of requests would stall the core, so they are spread between the
-  /// multiplications.
+  /// From each of `firsts`, rows of `width` bytes, `stride` apart, of which each trip of the inner
+  /// loop passes `step` bytes. A burst of requests would stall the core, so they are spread between
+  /// the multiplications.
   struct Ahead {
-    Lanes first, width, stride, step;
+    LanesList firsts;
+    Lanes width, stride, step;
   };
   struct Arguments {
     Lanes lhs, lhsStride;

@@ -53,7 +53,19 @@ private:
   // In product_packed.cc.
   /// `next` is what this thread is likely to do after `block`, if its rhs is worth fetching.
   void writePackedRun(const Block &block, const std::optional<Block> &next);
-  Microkernel::Ahead planFetching(const Block &next, int64_t unroll, int64_t &stripBytes);
+
+  // In product_fetching.cc.
+  /// The bytes that each trip of the inner loop must pass, so that a strip fetches `bytes`.
+  int64_t fetchingStep(int64_t bytes, int64_t unroll) const;
+  /// Shares the rhs of `next` between the strips of a block, each of which starts `stripBytes`
+  /// further.
+  Microkernel::Ahead fetchRhs(const Block &next, int64_t unroll, int64_t &stripBytes);
+  bool streamsLhs() const;
+  /// The strip that follows `strip`.
+  Microkernel::Ahead fetchLhs(const Block &block, Lanes strip, int64_t unroll);
+  SmallVector<Memory> findLargeCompanions();
+  Microkernel::Ahead fetchCompanions(const Block &block, const IndexExpr &row,
+                                     const IndexExpr &column, int64_t unroll);
 
   KernelWriter &k;
   simd::Writer &w;
@@ -65,6 +77,8 @@ private:
   /// Where sums are kept, if not in the stage's own result.
   std::optional<Memory> sums;
   Memory packedLhs, packedRhs;
+  /// A result that is worth fetching, then what the epilogue reads at the same positions.
+  SmallVector<Memory> companions;
   std::optional<ProductView::Strides> lhsStrides;
   std::optional<int64_t> rhsPanelStride;
   /// Asked once, since each answer takes trial code.

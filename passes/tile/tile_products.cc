@@ -28,6 +28,9 @@ constexpr int64_t kStreams = 8;
 /// Up to this many rows, much of the time goes to fetching rhs. Its blocks are then small, since a
 /// thread's first is not fetched ahead.
 constexpr int64_t kFewRows = 256;
+/// A run of the depth is not cut below this for the sake of wider blocks, or below half of it
+/// where packing transposes lhs.
+constexpr int64_t kLeastRunBytes = 1536;
 /// Bounds the scratch memory for sums that cannot be kept in the result.
 constexpr int64_t kMaxBlockRows = 1536;
 
@@ -149,14 +152,22 @@ private:
                           : isWidest                                                 ? 6
                                                                                      : 8) /
                          16;
-    choice.blockColumns = scaled(blockBytes, variant.block) / (choice.depth * factorBytes);
     choice.packRhs = rhsRunsAlongDepth ? Packing::AlongDepth : Packing::AcrossDepth;
     std::optional<ProductView::Strides> strides = view.lhsStrides();
     if (!strides || std::abs(strides->depth) * bytes > 64 || variant.packsLhs || view.pairsDepth())
       choice.packLhs = view.readCost(true, true) <= view.readCost(true, false)
                            ? Packing::AlongDepth
                            : Packing::AcrossDepth;
-
+    int64_t area = scaled(blockBytes, variant.block) / factorBytes;
+    // Each block of columns packs lhs anew, which costs more than adding to the sums again.
+    if (choice.packLhs != Packing::None) {
+      int64_t spanning = area / static_cast<int64_t>(llvm::alignTo(view.columns, choice.columns));
+      int64_t least =
+          scaled(kLeastRunBytes / (choice.packLhs == Packing::AcrossDepth ? 2 : 1) / factorBytes,
+                 variant.depth);
+      choice.depth = evenGroup(view.depth, std::min(choice.depth, std::max(spanning, least)));
+    }
+    choice.blockColumns = area / choice.depth;
     return choice;
   }
 

@@ -40,6 +40,15 @@ public:
     return dotOf(sizes, [](Value x, ArrayRef<int64_t>) { return x; });
   }
 
+  /// Has a result or an lhs that is too large for the cache, and so is fetched ahead.
+  Value streamedDot() {
+    int64_t wide = random.between(250, 260), narrow = random.between(13, 20);
+    Dims sizes{1, 2111, narrow, wide};
+    if (random.oneIn(2))
+      std::swap(sizes[Depth], sizes[Columns]);
+    return dotOf(sizes, [](Value x, ArrayRef<int64_t>) { return x; });
+  }
+
   /// Splits one of the batch, the rows, the depth and the columns over four devices.
   Value shardedDot() {
     int64_t split = random.between(Batch, Columns);
@@ -183,12 +192,14 @@ void sweep(Value (ProductCase::*build)(), uint64_t count) {
 }
 
 TEST(Products, Dots) { sweep(&ProductCase::dot, 100); }
+TEST(Products, StreamedDots) { sweep(&ProductCase::streamedDot, 8); }
 TEST(Products, ShardedDots) { sweep(&ProductCase::shardedDot, 50); }
 TEST(Products, Convolutions) { sweep(&ProductCase::convolution, 30); }
 TEST(Products, WidenedDots) { sweep(&ProductCase::widenedDot, 40); }
 TEST(Products, WidenedConvolutions) { sweep(&ProductCase::widenedConvolution, 15); }
 TEST(SlowProducts, WidenedDots) { sweep(&ProductCase::widenedDot, 600); }
 TEST(SlowProducts, Dots) { sweep(&ProductCase::dot, 2000); }
+TEST(SlowProducts, StreamedDots) { sweep(&ProductCase::streamedDot, 100); }
 TEST(SlowProducts, ShardedDots) { sweep(&ProductCase::shardedDot, 1000); }
 TEST(SlowProducts, Convolutions) { sweep(&ProductCase::convolution, 600); }
 

@@ -31,6 +31,16 @@ func.func @transposed(%a: tensor<512x512xf64>, %b: tensor<512x512xf64>) -> tenso
 
 // -----
 
+// Where lhs is packed, runs of the depth are short, so that one block spans the columns.
+// AVX512-LABEL: @weight_gradient
+// AVX512: depth = 342, row_blocks = 1, column_blocks = 1, pack_lhs = across_depth,
+func.func @weight_gradient(%x: tensor<1024x512xf32>, %d: tensor<1024x256xf32>) -> tensor<512x256xf32> {
+  %c = plait.dot %x, %d batch [] x [] contract [0] x [0] : (tensor<1024x512xf32>, tensor<1024x256xf32>) -> tensor<512x256xf32>
+  return %c : tensor<512x256xf32>
+}
+
+// -----
+
 // Narrow weights stream past a few rows, and are widened in registers.
 // CHECK-LABEL: @skinny
 // CHECK: plait.convert
