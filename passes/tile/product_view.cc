@@ -2,6 +2,8 @@
 
 #include "passes/tile/product_pairs.h"
 
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+
 namespace mlir::plait {
 namespace {
 
@@ -10,9 +12,10 @@ const ElementEmitter::Access &largestOf(ArrayRef<ElementEmitter::Access> loads) 
 }
 
 /// Whether `element` is just what the last of `loads` read. The others may give a slice's start,
-/// but nothing that varies within the matrix.
+/// but nothing that varies within the matrix. A load of nothing but padding is a constant.
 bool isPlainLoad(Lanes element, ArrayRef<ElementEmitter::Access> loads) {
   return !loads.empty() && loads.back().result.value() == element.value() &&
+         element.value().getDefiningOp<LLVM::LoadOp>() &&
          llvm::none_of(loads.drop_back(), [](const auto &load) { return load.memory.size > 1; });
 }
 

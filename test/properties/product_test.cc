@@ -90,6 +90,12 @@ public:
     return ConvolutionOp::create(b, lhs, rhs, strides, low, high, inputDilation, windowDilation);
   }
 
+  /// Each window falls between the elements of the dilated image.
+  Value convolutionOfHoles() {
+    Value lhs = operand({1, 13, 1, 16}), rhs = operand({1, 16, 1, 8});
+    return ConvolutionOp::create(b, lhs, rhs, Dims{2}, Dims{-1}, Dims{2}, Dims{2}, Dims{1});
+  }
+
   void check(Value product, const Twine &name) {
     if (random.oneIn(3))
       program.addResult(product);
@@ -195,6 +201,7 @@ TEST(Products, Dots) { sweep(&ProductCase::dot, 100); }
 TEST(Products, StreamedDots) { sweep(&ProductCase::streamedDot, 8); }
 TEST(Products, ShardedDots) { sweep(&ProductCase::shardedDot, 50); }
 TEST(Products, Convolutions) { sweep(&ProductCase::convolution, 30); }
+TEST(Products, ConvolutionsOfHoles) { sweep(&ProductCase::convolutionOfHoles, 6); }
 TEST(Products, WidenedDots) { sweep(&ProductCase::widenedDot, 40); }
 TEST(Products, WidenedConvolutions) { sweep(&ProductCase::widenedConvolution, 15); }
 TEST(SlowProducts, WidenedDots) { sweep(&ProductCase::widenedDot, 600); }
