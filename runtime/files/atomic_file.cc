@@ -1,5 +1,6 @@
 #include "runtime/files/atomic_file.h"
 
+#include "runtime/hash.h"
 #include "runtime/status_macros.h"
 
 #include <absl/strings/str_cat.h>
@@ -19,8 +20,12 @@ std::filesystem::path followLinks(const std::string &path) {
   return error ? std::filesystem::path(path) : target;
 }
 
-std::filesystem::path beside(const std::string &path, const std::string &name) {
-  return followLinks(path).replace_filename(name);
+/// The file's name enters as a hash, since it may be as long as a name can be. A process that means
+/// another file then finds no draft to join.
+std::filesystem::path beside(const std::string &path, const std::string &draft) {
+  std::filesystem::path target = followLinks(path);
+  return target.replace_filename(
+      absl::StrCat(draft, "-", absl::Hex(fnv1a(target.filename().native()))));
 }
 
 } // namespace
@@ -48,7 +53,7 @@ absl::StatusOr<AtomicFile> AtomicFile::join(const std::string &path, const std::
   std::filesystem::path written = beside(path, draftName);
   File file(std::fopen(written.c_str(), "r+be"));
   if (!file)
-    return fileError(path, "write, in a folder that all ranks must share");
+    return fileError(path, "write, since it is not a file that all ranks share");
   return AtomicFile(path, draftName, false, std::move(file));
 }
 
