@@ -38,7 +38,7 @@ from plait._transforms import (
     while_loop as while_loop,
 )
 
-_core._hide_folder(__path__[0])
+_core._hide_folder(__file__.rpartition("/")[0])
 
 
 def __getattr__(name: str) -> _types.ModuleType:

@@ -40,14 +40,15 @@ def _check_statics(model: Any, nest: Any) -> None:
     elif isinstance(model, list | tuple):
         for parts in zip(model, nest, strict=True):
             _check_statics(*parts)
-    elif statics := [x for x in (model, nest) if not _flatten_state(x)[0]]:
-        if len(statics) == 1 or model != nest:
+    else:
+        statics = [x for x in (model, nest) if not _flatten_state(x)[0]]
+        if len(statics) == 1 or (statics and model != nest):
             names = [repr(x) if any(x is s for s in statics) else "a tensor" for x in (model, nest)]
             raise TypeError(f"only tensors and numbers can vary, but {names[0]} meets {names[1]}")
 
 
 def _leaves_like(model: object, nest: object) -> list[Tensor]:
-    """The tensors of `nest`, in the order of those of `model`, from which nothing else may differ."""
+    """The tensors of `nest`, in the order of those of `model`, from which only they may differ."""
     ordered = tree_map(lambda _, leaf: leaf, model, nest)
     _check_statics(model, nest)
     return _flatten_state(ordered)[0]
