@@ -13,7 +13,9 @@ from pathlib import Path
 def find_python(version, cache):
     if sys.version_info >= tuple(map(int, version.split("."))):
         return sys.executable
-    if found := shutil.which(f"python{version}"):
+    found = shutil.which(f"python{version}")
+    # A version manager's shim may exist and yet refuse to run.
+    if found and subprocess.run([found, "-V"], capture_output=True).returncode == 0:
         return found
     if not shutil.which("micromamba"):
         sys.exit(f"this test needs python{version}, or micromamba to install it")
