@@ -101,7 +101,9 @@ class Cluster(unittest.TestCase):
 
     def test_a_run_that_one_rank_refuses_fails_on_all(self):
         program = TOOLS.parent / "test" / "runtime_test"
-        output = output_of(*mpirun(2), program, "--gtest_filter=*OneRankRefuses*")
+        output = output_of(
+            *mpirun(2), program, "--gtest_filter=*OneRankRefuses*", "--gtest_color=no"
+        )
         self.assertEqual(output.count("[  PASSED  ] 1 test"), 2)
 
     def test_artifacts_must_share_their_constants_but_not_their_cpu(self):
