@@ -43,6 +43,9 @@ Cpu detectHost() {
     features.push_back((feature.second ? "+" : "-") + feature.first().str());
   llvm::sort(features);
   cpu.features = llvm::join(features, ",");
+#ifdef __x86_64__
+  cpu.streamsToL1 = __builtin_cpu_is("intel");
+#endif
   // Virtual machines and most Arm kernels report no sizes; the defaults then stand.
   if (int64_t bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes >= 16 << 10)
     cpu.l1Bytes = bytes;

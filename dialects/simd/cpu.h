@@ -19,6 +19,9 @@ struct Cpu {
 
   /// For each core.
   int64_t l1Bytes = 32 << 10, l2Bytes = 512 << 10;
+  /// Whether a stream from memory is best fetched straight into L1. An Ice Lake streams a tenth
+  /// faster so, and with requests for L2 it is slower than with none.
+  bool streamsToL1 = false;
   /// How many threads to cut work for. Results never depend on it.
   int64_t threads = 1;
 

@@ -7,7 +7,7 @@ namespace mlir::plait {
 constexpr int64_t kMaxUnrolledProducts = 96;
 
 /// An unpacked rhs that comes from memory is fetched this many of its rows or columns ahead.
-constexpr int64_t kLinesAhead = 16;
+static int64_t linesAhead(const simd::Cpu &cpu) { return cpu.streamsToL1 ? 8 : 16; }
 
 void ProductWriter::writeRun(const Block &block) {
   block.rows.forEach(k, [&](const IndexExpr &row, Lanes, int64_t rows) {
@@ -33,12 +33,13 @@ void ProductWriter::writeDirectTile(const Block &block, const IndexExpr &row, in
         return tile.sums;
       });
 
-  int64_t ahead = rhsSource && runs > 1 && streamsRhs ? kLinesAhead * rhsSource->strides.depth : 0;
+  int64_t ahead =
+      rhsSource && runs > 1 && streamsRhs ? linesAhead(k.cpu()) * rhsSource->strides.depth : 0;
   auto add = [&](const IndexExpr &depth) {
     for (int64_t j = 0; ahead && j < columns; j += kCacheLine / rhsSource->elementBytes)
       simd::prefetch(
           simd::advance(view.rhsAddress(block.b, depth, column + j), w.getI8Type(), w.i64(ahead)),
-          /*isFar=*/true);
+          /*isFar=*/!k.cpu().streamsToL1);
     tile.addProducts([&](int64_t i) { return view.lhs(block.b, row + i, depth); },
                      [&](int64_t j, int64_t width) {
                        return view.rhs(block.b, depth, column + j + k.space.lanes(width));
@@ -68,7 +69,7 @@ void ProductWriter::writeDotsTile(const Block &block, const IndexExpr &row, int6
   LanesList totals(rows * columns, zero);
   int64_t left = view.depth % width;
 
-  int64_t ahead = rhsSource && streamsRhs ? kLinesAhead * rhsSource->strides.across : 0;
+  int64_t ahead = rhsSource && streamsRhs ? linesAhead(k.cpu()) * rhsSource->strides.across : 0;
   for (auto [first, step, count] :
        {std::tuple<int64_t, int64_t, int64_t>{0, width, view.depth / width},
         {view.depth - left, left, left > 0}}) {
@@ -81,7 +82,7 @@ void ProductWriter::writeDotsTile(const Block &block, const IndexExpr &row, int6
           for (int64_t j = 0; ahead && j < columns; ++j)
             simd::prefetch(simd::advance(view.rhsAddress(block.b, first + i * step, column + j),
                                          w.getI8Type(), w.i64(ahead)),
-                           /*isFar=*/true);
+                           /*isFar=*/!k.cpu().streamsToL1);
           LanesList next;
           for (int64_t n : llvm::seq(rows * columns))
             next.push_back(mulAdd(view.lhs(block.b, row + n / columns, depth),
