@@ -22,7 +22,8 @@ using ir::plan::KernelOp;
 
 /// Less of a gain than this is within the noise of timing.
 constexpr double kLeastGain = 1.02;
-constexpr Seconds kTimePerSample{0.02};
+/// A tiling that is not ahead after the first of these is timed no longer.
+constexpr Seconds kTimeToScreen{0.003}, kTimePerSample{0.02};
 constexpr int kRematches = 3;
 
 /// A module whose function only calls a copy of `kernel`, tiled by one variant.
@@ -66,7 +67,8 @@ public:
          standard && variant < std::ssize(ir::kTilingVariants) && Clock::now() < deadline;
          ++variant) {
       std::optional<Executable> candidate = build(variant);
-      if (double seconds = candidate ? time(*candidate) : INFINITY; seconds < bestTime)
+      if (double seconds = candidate ? time(*candidate, bestTime * kLeastGain) : INFINITY;
+          seconds < bestTime)
         std::tie(best, bestTime, winner) = std::tuple(candidate, seconds, variant);
     }
     for (int round = 0; best && round < kRematches; ++round)
@@ -101,10 +103,11 @@ private:
     return executable.ok() ? std::optional(*executable) : std::nullopt;
   }
 
-  double time(const Executable &executable) const {
+  double time(const Executable &executable, double rival = INFINITY) const {
     Seconds least{INFINITY};
     Clock::time_point first = Clock::now();
-    for (int runs = 0; runs < 2 || Clock::now() - first < kTimePerSample; ++runs) {
+    auto allowance = [&] { return least.count() < rival ? kTimePerSample : kTimeToScreen; };
+    for (int runs = 0; runs < 2 || Clock::now() - first < allowance(); ++runs) {
       Clock::time_point start = Clock::now();
       if (!executable.run(mesh, arguments, {.threads = static_cast<int>(options.threads)}).ok())
         return INFINITY;
