@@ -30,6 +30,9 @@ struct Cpu {
   static llvm::Expected<Cpu> named(llvm::StringRef name, int64_t threads);
 
   bool has(llvm::StringRef feature) const;
+  /// Whether streams `stride` bytes apart evict each other if they are fetched ahead side by side.
+  /// They share a set of L1, which AMD's cores before AVX-512 fill whatever the request's hint.
+  bool streamsCollide(int64_t stride) const { return vectorBytes == 32 && stride % 4096 == 0; }
   /// The most vectors in a row of a product's register tile, and so in a packed panel.
   int64_t panelVectors() const { return vectorRegisters / 8; }
   /// Whether the host can run code made for this CPU.

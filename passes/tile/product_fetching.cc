@@ -1,4 +1,4 @@
-// What a packed product's microkernels fetch between their multiplications: whichever of rhs, the
+// What a product fetches between its multiplications: whichever of rhs, the
 // result and lhs is too large for the cache and has the least work done on each element.
 #include "passes/tile/product_writer.h"
 
@@ -10,6 +10,30 @@ constexpr size_t kMaxRegions = 3;
 constexpr int64_t kDepthPerRegion = 128;
 /// With more columns than this, a strip of lhs is used for long enough to hide its arrival.
 constexpr int64_t kFewColumns = 512;
+
+void ProductWriter::fetchNextRun(const Block &block, const IndexExpr &row, const IndexExpr &column,
+                                 int64_t columns, const IndexExpr &depth) {
+  int64_t stride = rhsSource->strides.depth, bytes = rhsSource->elementBytes;
+  auto fetch = [&](const IndexExpr &from, Lanes offset, int64_t count) {
+    Lanes first = simd::advance(view.rhsAddress(block.b, depth, from), w.getI8Type(), offset);
+    for (int64_t byte = 0; byte < count; byte += kCacheLine)
+      simd::prefetch(simd::advance(first, w.getI8Type(), w.i64(byte)),
+                     /*isFar=*/!k.cpu().streamsToL1);
+  };
+  // With one row of lhs, collisions cost no measurable time.
+  if (view.rows == 1 || !k.cpu().streamsCollide(stride))
+    return fetch(column, w.i64(linesAhead() * stride), columns * bytes);
+  // Each tile fetches along one row instead: `run` tiles side by side cover their square of the
+  // next run, transposed. The tiles of lhs's other rows each take a piece of the same stretch.
+  int64_t run = depthAxis.step, width = columnAxis.step * bytes;
+  int64_t piece = llvm::divideCeilSigned(width, rowAxis.groups());
+  Lanes tile = (k.space.emit(column) - block.columns.first()) / columnAxis.step;
+  Lanes place = tile - tile / run * run, step = k.space.emit(depth) - block.depth.first();
+  fetch(column,
+        (place - step + run) * stride - place * width +
+            (k.space.emit(row) / rowAxis.step * run + step) * piece,
+        piece);
+}
 
 int64_t ProductWriter::fetchingStep(int64_t bytes, int64_t unroll) const {
   int64_t trips =

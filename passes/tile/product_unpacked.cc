@@ -6,9 +6,6 @@ namespace mlir::plait {
 /// A direct register tile is unrolled along the depth up to this many instructions.
 constexpr int64_t kMaxUnrolledProducts = 96;
 
-/// An unpacked rhs that comes from memory is fetched this many of its rows or columns ahead.
-static int64_t linesAhead(const simd::Cpu &cpu) { return cpu.streamsToL1 ? 8 : 16; }
-
 void ProductWriter::writeRun(const Block &block) {
   block.rows.forEach(k, [&](const IndexExpr &row, Lanes, int64_t rows) {
     block.columns.forEach(k, [&](const IndexExpr &column, Lanes, int64_t columns) {
@@ -33,13 +30,9 @@ void ProductWriter::writeDirectTile(const Block &block, const IndexExpr &row, in
         return tile.sums;
       });
 
-  int64_t ahead =
-      rhsSource && runs > 1 && streamsRhs ? linesAhead(k.cpu()) * rhsSource->strides.depth : 0;
   auto add = [&](const IndexExpr &depth) {
-    for (int64_t j = 0; ahead && j < columns; j += kCacheLine / rhsSource->elementBytes)
-      simd::prefetch(
-          simd::advance(view.rhsAddress(block.b, depth, column + j), w.getI8Type(), w.i64(ahead)),
-          /*isFar=*/!k.cpu().streamsToL1);
+    if (rhsSource && runs > 1 && streamsRhs)
+      fetchNextRun(block, row, column, columns, depth);
     tile.addProducts([&](int64_t i) { return view.lhs(block.b, row + i, depth); },
                      [&](int64_t j, int64_t width) {
                        return view.rhs(block.b, depth, column + j + k.space.lanes(width));
@@ -69,7 +62,7 @@ void ProductWriter::writeDotsTile(const Block &block, const IndexExpr &row, int6
   LanesList totals(rows * columns, zero);
   int64_t left = view.depth % width;
 
-  int64_t ahead = rhsSource && streamsRhs ? linesAhead(k.cpu()) * rhsSource->strides.across : 0;
+  int64_t ahead = rhsSource && streamsRhs ? linesAhead() * rhsSource->strides.across : 0;
   for (auto [first, step, count] :
        {std::tuple<int64_t, int64_t, int64_t>{0, width, view.depth / width},
         {view.depth - left, left, left > 0}}) {

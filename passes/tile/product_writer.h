@@ -55,6 +55,11 @@ private:
   void writePackedRun(const Block &block, const std::optional<Block> &next);
 
   // In product_fetching.cc.
+  /// An unpacked rhs that comes from memory is fetched this many of its rows or columns ahead.
+  int64_t linesAhead() const { return k.cpu().streamsToL1 ? 8 : 16; }
+  /// Fetches the share of rhs that falls to one step of a direct tile.
+  void fetchNextRun(const Block &block, const IndexExpr &row, const IndexExpr &column,
+                    int64_t columns, const IndexExpr &depth);
   /// The bytes that each trip of the inner loop must pass, so that a strip fetches `bytes`.
   int64_t fetchingStep(int64_t bytes, int64_t unroll) const;
   /// Shares the rhs of `next` between the strips of a block, each of which starts `stripBytes`

@@ -23,7 +23,7 @@ using plan::Strategy;
 
 /// Rows of a large rhs that a vector is multiplied by side by side: hardware prefetchers follow
 /// about this many streams. Several rows of lhs take twice as many, since their sums cost more to
-/// reload.
+/// reload, unless they would collide in L1.
 constexpr int64_t kStreams = 8;
 /// Up to this many rows, much of the time goes to fetching rhs. Its blocks are then small, since a
 /// thread's first is not fetched ahead.
@@ -126,8 +126,10 @@ private:
         view.lanes;
     // An rhs that is not in the cache is read a few whole rows at a time, as it lies in memory.
     bool isStreamed = rhsBytes > cpu.l2Bytes / 2 && view.columns > 2 * columns;
+    std::optional<ProductView::Source> source = view.rhsSource();
+    bool collides = source && cpu.streamsCollide(source->strides.depth);
     return {Strategy::Direct, rows, columns,
-            isStreamed ? scaled(view.rows == 1 ? kStreams : 2 * kStreams, variant.depth)
+            isStreamed ? scaled(view.rows == 1 || collides ? kStreams : 2 * kStreams, variant.depth)
                        : view.depth,
             isStreamed ? scaled(cpu.l1Bytes / 2 / (view.rows * bytes), variant.block)
                        : view.columns + columns};

@@ -53,6 +53,16 @@ func.func @skinny(%a: tensor<8x2048xf32>, %b: tensor<2048x2048xi8>) -> tensor<8x
 
 // -----
 
+// Rows that share a set of L1 are taken eight at a time.
+// CHECK-LABEL: @colliding_rows
+// CHECK: strategy = direct, rows = 4, columns = 24, depth = 8,
+func.func @colliding_rows(%a: tensor<8x2048xf32>, %b: tensor<2048x2048xf32>) -> tensor<8x2048xf32> {
+  %c = plait.dot %a, %b batch [] x [] contract [1] x [0] : (tensor<8x2048xf32>, tensor<2048x2048xf32>) -> tensor<8x2048xf32>
+  return %c : tensor<8x2048xf32>
+}
+
+// -----
+
 // CHECK-LABEL: @matrix_vector
 // CHECK: strategy = dots, rows = 1, columns = 8,
 func.func @matrix_vector(%a: tensor<2048x2048xf32>, %b: tensor<2048xf32>) -> tensor<2048xf32> {
