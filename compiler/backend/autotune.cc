@@ -10,6 +10,7 @@
 
 #include "llvm/Support/FormatVariadic.h"
 
+#include <array>
 #include <chrono>
 
 namespace plait {
@@ -63,12 +64,17 @@ public:
     std::optional<Executable> standard = build(0), best;
     double standardTime = standard ? time(*standard) : 0, bestTime = standardTime / kLeastGain;
     int64_t winner = 0;
+    std::array<bool, std::size(ir::kTilingVariants)> lost{};
     for (int64_t variant = 1;
          standard && variant < std::ssize(ir::kTilingVariants) && Clock::now() < deadline;
          ++variant) {
-      std::optional<Executable> candidate = build(variant);
-      if (double seconds = candidate ? time(*candidate, bestTime * kLeastGain) : INFINITY;
-          seconds < bestTime)
+      std::optional<Executable> candidate =
+          lost[ir::kTilingVariants[variant].extends] ? std::nullopt : build(variant);
+      if (!candidate)
+        continue;
+      double seconds = time(*candidate, bestTime * kLeastGain);
+      lost[variant] = seconds * kLeastGain > standardTime;
+      if (seconds < bestTime)
         std::tie(best, bestTime, winner) = std::tuple(candidate, seconds, variant);
     }
     for (int round = 0; best && round < kRematches; ++round)
@@ -106,8 +112,11 @@ private:
   double time(const Executable &executable, double rival = INFINITY) const {
     Seconds least{INFINITY};
     Clock::time_point first = Clock::now();
-    auto allowance = [&] { return least.count() < rival ? kTimePerSample : kTimeToScreen; };
-    for (int runs = 0; runs < 2 || Clock::now() - first < allowance(); ++runs) {
+    auto goesOn = [&](int runs) {
+      Seconds spent = Clock::now() - first;
+      return least.count() < rival ? runs < 2 || spent < kTimePerSample : spent < kTimeToScreen;
+    };
+    for (int runs = 0; runs == 0 || goesOn(runs); ++runs) {
       Clock::time_point start = Clock::now();
       if (!executable.run(mesh, arguments, {.threads = static_cast<int>(options.threads)}).ok())
         return INFINITY;

@@ -11,6 +11,8 @@ struct TilingVariant {
   bool packsLhs = false;
   /// Packs an rhs that would be read where it lies.
   bool packsRhs = false;
+  /// The earlier variant that this one takes further. It is not tried if that one lost.
+  int extends = 0;
 };
 
 /// The first is the default.
@@ -18,12 +20,12 @@ constexpr TilingVariant kTilingVariants[] = {
     {},
     {0.67},
     {1.34},
-    {2},
-    {0.5},
+    {.depth = 2, .extends = 2},
+    {.depth = 0.5, .extends = 1},
     {1, 0.5},
-    {0.67, 0.5},
+    {.depth = 0.67, .block = 0.5, .extends = 5},
     {1, 1.5},
-    {1.34, 1.5},
+    {.depth = 1.34, .block = 1.5, .extends = 7},
     {1, 1, true},
     {1, 1, false, true},
 };
