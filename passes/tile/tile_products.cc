@@ -118,6 +118,13 @@ private:
             view.depth, std::max<int64_t>(cpu.l2Bytes / 4 / (view.depth * bytes), 16)};
   }
 
+  int64_t streams() const {
+    if (view.rows == 1)
+      return kStreams;
+    std::optional<ProductView::Source> source = view.rhsSource();
+    return source && cpu.streamsCollide(source->strides.depth) ? kStreams : 2 * kStreams;
+  }
+
   Choice direct(int64_t rhsBytes) const {
     int64_t vectors = divideCeilSigned(view.columns, view.lanes);
     int64_t rows = evenGroup(view.rows, vectors == 1 ? 8 : 6);
@@ -126,11 +133,8 @@ private:
         view.lanes;
     // An rhs that is not in the cache is read a few whole rows at a time, as it lies in memory.
     bool isStreamed = rhsBytes > cpu.l2Bytes / 2 && view.columns > 2 * columns;
-    std::optional<ProductView::Source> source = view.rhsSource();
-    bool collides = source && cpu.streamsCollide(source->strides.depth);
     return {Strategy::Direct, rows, columns,
-            isStreamed ? scaled(view.rows == 1 || collides ? kStreams : 2 * kStreams, variant.depth)
-                       : view.depth,
+            isStreamed ? scaled(streams(), variant.depth) : view.depth,
             isStreamed ? scaled(cpu.l1Bytes / 2 / (view.rows * bytes), variant.block)
                        : view.columns + columns};
   }
