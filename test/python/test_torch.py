@@ -2,7 +2,6 @@
 
 import copy
 import re
-import unittest
 import warnings
 from unittest import mock
 
@@ -10,37 +9,13 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 from torch.testing import assert_close
+from torch_checks import TorchTest, compiled, variables
 
 import plait
-
-STRICT = {"fallback": False}
-
-
-def compiled(function, **options):
-    return torch.compile(function, backend="plait", fullgraph=True, options=STRICT | options)
 
 
 def compiles():
     return plait.metrics()["compiles"]
-
-
-class TorchTest(unittest.TestCase):
-    def setUp(self):
-        torch.compiler.reset()
-        torch.manual_seed(0)
-
-    def compare(self, function, *arguments):
-        """Compares the results, and their gradients by the arguments that ask for them."""
-        expected, actual = function(*arguments), compiled(function)(*arguments)
-        assert_close(actual, expected, equal_nan=True, rtol=1e-4, atol=1e-5)
-        if variables := [x for x in arguments if x.requires_grad]:
-            weights = [torch.randn_like(y) for y in expected]
-            gradients = [torch.autograd.grad(ys, variables, weights) for ys in (actual, expected)]
-            assert_close(*gradients, rtol=1e-4, atol=1e-4)
-
-
-def variables(*shapes):
-    return [torch.randn(shape, requires_grad=True) for shape in shapes]
 
 
 class Ops(TorchTest):
@@ -214,15 +189,10 @@ class Models(TorchTest):
         self.assertIn("devices: 8", plait.explain())
 
     @torch.no_grad()
-    def test_marked_weights_are_split_only_when_they_change(self):
+    def test_the_explanation_names_the_models_lines(self):
         network = Network().eval()
-        function, tokens = compiled(network), mark(network)
-        with mock.patch.object(plait, "mark_sharding", wraps=plait.mark_sharding) as split:
-            for expected_splits in (4, 5):
-                for _ in range(2):
-                    assert_close(function(tokens), network(tokens))
-                self.assertEqual(split.call_count, expected_splits)
-                network.down.weight.add_(1)
+        tokens = mark(network)
+        assert_close(compiled(network)(tokens), network(tokens))
         self.assertIn("all-reduce", plait.explain().replace("_", "-"))
         self.assertEqual(set(re.findall(r"\w+\.py", plait.explain())), {"test_torch.py"})
 

@@ -7,9 +7,11 @@ from typing import Any
 from torch._dynamo.backends.common import aot_autograd
 from torch._functorch.partitioners import min_cut_rematerialization_partition
 from torch._guards import TracingContext
+from torch._inductor import config as inductor_config
 
 from plait.torch._decompositions import decompositions
 from plait.torch._program import Program
+from plait.torch._random import keep_bernoulli_row_major, pin_draws
 
 _MODES = {
     "default": False,
@@ -46,6 +48,11 @@ def _unchanged_weights() -> list[int]:
     return [i for i in facts.static_input_indices if not facts.input_info[i].mutates_data]
 
 
+def _partition(joint: Any, *args: Any, **options: Any) -> Any:
+    pin_draws(joint.graph)
+    return min_cut_rematerialization_partition(joint, *args, **options)
+
+
 def backend(
     graph: Any,
     example_inputs: Sequence[Any],
@@ -56,6 +63,7 @@ def backend(
 ) -> Any:
     """What torch.compile(backend="plait") calls."""
     chosen = _read_options(mode, options or {})
+    keep_bernoulli_row_major(graph)
 
     def compiler(freezes: bool) -> Callable[[Any, object], Program]:
         return lambda module, _: Program(
@@ -65,9 +73,11 @@ def backend(
             may_fall_back=chosen.fallback,
         )
 
-    return aot_autograd(
-        fw_compiler=compiler(freezes=False),
-        inference_compiler=compiler(freezes=chosen.freeze),
-        partition_fn=min_cut_rematerialization_partition,
-        decompositions=decompositions(),
-    )(graph, example_inputs)
+    # Otherwise PyTorch drops a draw whose numbers are unused, which shifts all that follow.
+    with inductor_config.patch(fallback_random=True):
+        return aot_autograd(
+            fw_compiler=compiler(freezes=False),
+            inference_compiler=compiler(freezes=chosen.freeze),
+            partition_fn=_partition,
+            decompositions=decompositions(),
+        )(graph, example_inputs)

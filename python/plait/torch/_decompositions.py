@@ -7,6 +7,7 @@ import torch
 from torch._decomp import core_aten_decompositions, get_decompositions
 
 from plait.torch._ops import RULES
+from plait.torch._random import DRAWS
 
 aten = torch.ops.aten
 
@@ -21,15 +22,6 @@ _CORE_BUT_DECOMPOSED = """
     upsample_bilinear2d linalg_vector_norm"""
 
 
-def _dropout(x: Any, p: float, train: bool | None) -> tuple[Any, Any]:
-    """Draws as eager PyTorch does, and from no tensor, so that the mask can be drawn beforehand."""
-    if train is False:
-        return x.clone(), torch.ones_like(x, dtype=torch.bool)
-    blank = torch.empty_strided(x.shape, torch.empty_like(x).stride(), dtype=x.dtype)
-    kept = aten.bernoulli.p(blank, 1 - p)
-    return x * kept * (0 if p == 1 else 1 / (1 - p)), kept != 0
-
-
 @functools.cache
 def decompositions() -> dict[Any, Any]:
     more = get_decompositions([getattr(aten, name) for name in _CORE_BUT_DECOMPOSED.split()])
@@ -39,4 +31,4 @@ def decompositions() -> dict[Any, Any]:
         for op, rule in table.items()
         if op not in RULES and torch.Tag.nondeterministic_seeded not in op.tags
     }
-    return {**kept, aten.native_dropout.default: _dropout}
+    return kept | DRAWS

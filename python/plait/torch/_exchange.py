@@ -33,8 +33,19 @@ def in_memory_order(tensor: Any) -> tuple[Any, Order]:
 
 
 def share(tensor: Any) -> plait.Tensor:
-    """Copies only if it must. The result may be used only until the tensor changes."""
-    return plait.tensor(tensor, copy=False)
+    """Copies only if it must. The result may be used only until the tensor changes.
+
+    Booleans cross as bytes: to PyTorch any byte but 0 is true, where Plait expects a 1.
+    """
+    return plait.tensor(
+        tensor.view(torch.uint8) if tensor.dtype is torch.bool else tensor, copy=False
+    )
+
+
+def restore(shared: plait.Tensor, order: Order, dtype: Any) -> plait.Tensor:
+    """The value of a tensor of PyTorch's `dtype`, which was shared as it lies in memory."""
+    value = shared != 0 if dtype is torch.bool else shared
+    return value if order is None else plait.transpose(value, inverse(order))
 
 
 def give(tensor: plait.Tensor, order: Order) -> Any:

@@ -10,8 +10,8 @@ from torch.fx import Node
 import plait
 from plait import _core
 from plait.torch._exchange import inverse
-from plait.torch._ops import RULES
-from plait.torch._recording import Recording
+from plait.torch._ops import RULES, Faults
+from plait.torch._recording import Recording, raise_faults
 
 aten = torch.ops.aten
 
@@ -82,25 +82,24 @@ class Freezing:
         read = {x for node in self.each_call for x in node.all_input_nodes}
         self.kept = [(node, _Panels.suiting(node)) for node in fixed if node in read]
 
-    def prepare(self, weights: Sequence[plait.Tensor], is_split: bool) -> list[plait.Tensor]:
-        """Weights that are split stay out of panels, whose columns would cross the shards."""
-        tensors = self._record(weights, is_split)
-        plait.evaluate(tensors)
+    def prepare(self, weights: Sequence[plait.Tensor]) -> list[plait.Tensor]:
+        tensors, faults = self._record(weights)
+        plait.evaluate(tensors, faults)
+        raise_faults(faults)
         return tensors
 
-    def _record(self, weights: Sequence[plait.Tensor], is_split: bool) -> list[plait.Tensor]:
+    def _record(self, weights: Sequence[plait.Tensor]) -> tuple[list[plait.Tensor], Faults]:
         """Apart from prepare, since whatever is still referred to there would be computed too."""
         recording = Recording(dict(zip(self.weights, weights, strict=True)))
         recording.add(self.once)
-        return [
-            panels.pack(recording.values[node])
-            if panels and not is_split
-            else recording.values[node]
+        tensors = [
+            panels.pack(recording.values[node]) if panels else recording.values[node]
             for node, panels in self.kept
         ]
+        return tensors, recording.faults
 
-    def unpack(self, prepared: Sequence[plait.Tensor], is_split: bool) -> dict[Node, plait.Tensor]:
+    def unpack(self, prepared: Sequence[plait.Tensor]) -> dict[Node, plait.Tensor]:
         return {
-            node: panels.unpack(tensor) if panels and not is_split else tensor
+            node: panels.unpack(tensor) if panels else tensor
             for (node, panels), tensor in zip(self.kept, prepared, strict=True)
         }

@@ -1,10 +1,16 @@
-"""The shardings of PyTorch's tensors, and their shards, which are kept between calls."""
+"""The shardings of PyTorch's tensors.
 
+No shard is kept between calls, since PyTorch cannot tell of every write to a tensor. Devices read
+their shards in place where those lie one after another, and otherwise get a new copy at each call.
+"""
+
+import functools
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import torch
+from torch.nn.modules import module as modules
 from torch.utils.weak import WeakIdKeyDictionary
 
 import plait
@@ -13,36 +19,33 @@ from plait.torch._exchange import DTYPES, Order, in_memory_order, share
 T = TypeVar("T")
 Spec = Sequence[str | Sequence[str] | None]
 
-
-def version_of(tensor: Any) -> object:
-    """Changes when the tensor does. PyTorch does not count the changes of inference tensors."""
-    return tensor.data_ptr(), None if tensor.is_inference() else tensor._version
-
-
-class _Mark:
-    def __init__(self, tensor: Any, mesh: plait.Mesh, spec: Spec) -> None:
-        self.owner, self.mesh, self.spec = weakref.ref(tensor), mesh, spec
-        self.state: object = None
-        # The tensor as it was split. It keeps its address from being used again.
-        self.source: Any = None
-        self.shards: plait.Tensor
-
-    def split(self, tensor: Any) -> plait.Tensor:
-        """The shards of the marked `tensor`, in its memory's order."""
-        state = version_of(tensor), tensor.shape, tensor.stride(), tensor.dtype
-        if state != self.state or tensor.is_inference():
-            self.source, order = in_memory_order(tensor)
-            spec = self.spec if order is None else [self.spec[dim] for dim in order]
-            self.shards = plait.mark_sharding(share(self.source), self.mesh, spec)
-            plait.evaluate(self.shards)
-            self.state = state
-            _by_address[tensor.data_ptr()] = self
-        return self.shards
+_shardings = WeakIdKeyDictionary()
+# The marked tensors that have been taken. A backward pass gets transposes of the weights, rather
+# than the weights themselves.
+_by_address = weakref.WeakValueDictionary[int, Any]()
 
 
-_marks = WeakIdKeyDictionary()
-# A backward pass gets transposes of the weights, rather than the weights themselves.
-_by_address = weakref.WeakValueDictionary[int, _Mark]()
+def _can_be_marked(tensor: Any) -> bool:
+    return isinstance(tensor, torch.Tensor) and tensor.dtype in DTYPES and tensor.is_cpu
+
+
+def _inherit(members: Mapping[str, Any], name: str, new: Any) -> None:
+    if torch.compiler.is_compiling():
+        return
+    old = members.get(name)
+    if old is not None and old in _shardings and _can_be_marked(new) and new.dim() == old.dim():
+        _shardings.setdefault(new, _shardings[old])
+
+
+@functools.cache
+def _watch_modules() -> None:
+    """A tensor that takes a marked one's place in a module takes its mark too."""
+    modules.register_module_parameter_registration_hook(
+        lambda module, name, new: _inherit(module._parameters, name, new)
+    )
+    modules.register_module_buffer_registration_hook(
+        lambda module, name, new: _inherit(module._buffers, name, new)
+    )
 
 
 def mark_sharding(tensor: T, mesh: plait.Mesh, spec: Spec) -> T:
@@ -51,30 +54,41 @@ def mark_sharding(tensor: T, mesh: plait.Mesh, spec: Spec) -> T:
     `spec` names, for each dimension, the axes of the mesh that split it. Sizes need not divide.
     """
     given: Any = tensor
-    if not isinstance(given, torch.Tensor) or given.dtype not in DTYPES or not given.is_cpu:
+    if not _can_be_marked(given):
         raise TypeError("mark_sharding takes a CPU tensor of booleans, integers or real numbers")
     if torch.compiler.is_compiling():
         raise RuntimeError("mark_sharding must be called outside the compiled function")
     if len(spec) != given.dim():
         raise ValueError(f"the spec {spec} does not fit a tensor of shape {tuple(given.shape)}")
-    _marks[given] = _Mark(given, mesh, plait.Sharding(mesh, spec).spec)
+    _shardings[given] = plait.Sharding(mesh, spec)
+    _watch_modules()
     return tensor
 
 
-def mark_of(tensor: Any) -> object:
-    return _marks.get(tensor) if _marks else None
+def any_marked(tensors: Iterable[Any]) -> bool:
+    return bool(_shardings) and any(tensor in _shardings for tensor in tensors)
+
+
+def _sharding_in_memory(tensor: Any, source: Any, order: Order) -> plait.Sharding | None:
+    """The sharding of `source`, the `tensor` in memory's order, if a transpose of it is marked."""
+    if tensor in _shardings:
+        _by_address[tensor.data_ptr()] = tensor
+    else:
+        tensor = _by_address.get(source.data_ptr())
+        if tensor is None or tensor.dtype != source.dtype:
+            return None
+        marked, order = in_memory_order(tensor)
+        if not source.is_set_to(marked):
+            return None
+    sharding: plait.Sharding = _shardings[tensor]
+    if order is None:
+        return sharding
+    return plait.Sharding(sharding.mesh, [sharding.spec[dim] for dim in order])
 
 
 def take(tensor: Any) -> tuple[plait.Tensor, Order]:
     """The tensor's elements in the order that they have in memory, split if it is marked."""
     source, order = in_memory_order(tensor)
-    if not _marks:
-        return share(source), order
-    if mark := _marks.get(tensor):
-        return mark.split(tensor), order
-    mark = _by_address.get(source.data_ptr())
-    if mark and (owner := mark.owner()) is not None and _marks.get(owner) is mark:
-        shards = mark.split(owner)
-        if source.dtype == mark.source.dtype and source.is_set_to(mark.source):
-            return shards, order
-    return share(source), order
+    shared = share(source)
+    sharding = _sharding_in_memory(tensor, source, order) if _shardings else None
+    return shared if sharding is None else plait.mark_sharding(shared, sharding), order

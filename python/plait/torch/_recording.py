@@ -7,9 +7,8 @@ from typing import Any
 from torch.fx import Node
 from torch.fx.node import map_arg
 
-import plait
 from plait.torch._exchange import DTYPES
-from plait.torch._ops import RULES, Call
+from plait.torch._ops import RULES, Call, Faults
 from plait.torch._source import caller_at
 
 
@@ -20,11 +19,16 @@ def _conform(result: Any, example: Any) -> Any:
     return None if example is None or result is None else result.astype(DTYPES[example.dtype])
 
 
+def raise_faults(faults: Faults) -> None:
+    for (error, message), has_happened in faults.items():
+        if has_happened:
+            raise error(message)
+
+
 class Recording:
     def __init__(self, values: dict[Node, Any]) -> None:
         self.values = values
-        # For each error that PyTorch might raise, whether it would.
-        self.faults: dict[str, plait.Tensor] = {}
+        self.faults: Faults = {}
 
     def add(self, nodes: Iterable[Node]) -> None:
         for node in nodes:

@@ -11,10 +11,12 @@ from torch.utils.weak import WeakIdKeyDictionary
 
 import plait
 from plait import _core
-from plait.torch._exchange import Order, give, inverse, order_of
+from plait.torch._changes import Snapshot
+from plait.torch._exchange import Order, give, order_of, restore
 from plait.torch._freezing import Freezing
-from plait.torch._marks import mark_of, take, version_of
-from plait.torch._recording import Recording
+from plait.torch._marks import any_marked, take
+from plait.torch._ops import Faults
+from plait.torch._recording import Recording, raise_faults
 from plait.torch._source import caller_at
 
 
@@ -34,24 +36,18 @@ def _eager_order(node: Node) -> Order:
     return None if None in strides else order_of(strides)
 
 
-def _restore(tensor: plait.Tensor, order: Order) -> plait.Tensor:
-    return tensor if order is None else plait.transpose(tensor, inverse(order))
-
-
 @dataclasses.dataclass
 class _Prepared:
     """What was computed from frozen weights."""
 
-    state: object
-    # These keep the addresses in `state` from being used again.
-    sources: list[Any]
+    snapshots: list[Snapshot]
     tensors: list[plait.Tensor]
-    is_split: bool
 
 
 class Segment:
     def __init__(self, nodes: Sequence[Node], weights: set[Node], max_autotune: bool) -> None:
         inside = set(nodes)
+        self.nodes = nodes
         self.max_autotune = max_autotune
         self.all_input_nodes = list(
             dict.fromkeys(x for node in nodes for x in node.all_input_nodes if x not in inside)
@@ -68,50 +64,50 @@ class Segment:
 
     def run(self, values: dict[Node, Any]) -> None:
         """Adds the results to `values`."""
+        weights = [values[node] for node in self.weights]
+        # A marked tensor is read at each call, and panels would cross its shards.
+        freezes = bool(weights) and not any_marked(weights)
         tensors, facts = [], []
-        for node in self.arguments:
+        for node in self.arguments if freezes else self.all_input_nodes:
             value = values[node]
             if isinstance(value, torch.Tensor):
                 tensor, value = self.callers[node](take, value)
                 tensors.append(tensor)
             facts.append(value)
-        prepared = self._prepare([values[node] for node in self.weights])
-        results, faults = self.replay(tuple(facts), prepared.is_split, tensors, prepared.tensors)
+        prepared = self._prepare(weights) if freezes else []
+        results, faults = self.replay(tuple(facts), freezes, tensors, prepared)
         with _tuning(self.max_autotune):
             _core._evaluate([*results, *faults.values()])
-        for message, has_happened in faults.items():
-            if has_happened:
-                raise IndexError(message)
+        raise_faults(faults)
         for node, result, order in zip(self.results, results, self.result_orders, strict=True):
             values[node] = give(result, order)
 
-    def _prepare(self, weights: list[Any]) -> _Prepared:
-        if not weights:
-            return _Prepared(None, [], [], is_split=False)
-        state = [(version_of(weight), mark_of(weight)) for weight in weights]
+    def _prepare(self, weights: list[Any]) -> list[plait.Tensor]:
         known: _Prepared | None = self.prepared.get(weights[0])
-        if known is None or known.state != state:
-            is_split = any(mark for _, mark in state)
-            taken = (self.callers[x](take, w) for x, w in zip(self.weights, weights, strict=True))
-            tensors = self.freezing.prepare([_restore(*pair) for pair in taken], is_split)
-            known = _Prepared(state, [weight.detach() for weight in weights], tensors, is_split)
-            self.prepared[weights[0]] = known
-        return known
+        if known is None or not all(map(Snapshot.matches, known.snapshots, weights)):
+            snapshots = [Snapshot(weight) for weight in weights]
+            taken = []
+            for node, weight in zip(self.weights, weights, strict=True):
+                shared, order = self.callers[node](take, weight)
+                taken.append(restore(shared, order, weight.dtype))
+            known = self.prepared[weights[0]] = _Prepared(snapshots, self.freezing.prepare(taken))
+        return known.tensors
 
     def _record(
         self,
         facts: tuple[Any, ...],
-        is_split: bool,
+        freezes: bool,
         tensors: list[plait.Tensor],
         prepared: list[plait.Tensor],
-    ) -> tuple[list[plait.Tensor], dict[str, plait.Tensor]]:
+    ) -> tuple[list[plait.Tensor], Faults]:
         """`facts` has each tensor's order in memory, and the value of any other argument."""
-        recording = Recording(self.freezing.unpack(prepared, is_split))
-        rest = iter(tensors)
-        for node, fact in zip(self.arguments, facts, strict=True):
-            is_tensor = isinstance(node.meta.get("val"), torch.Tensor)
-            recording.values[node] = _restore(next(rest), fact) if is_tensor else fact
-        recording.add(self.freezing.each_call)
+        recording = Recording(self.freezing.unpack(prepared) if freezes else {})
+        arguments, rest = self.arguments if freezes else self.all_input_nodes, iter(tensors)
+        for node, fact in zip(arguments, facts, strict=True):
+            example = node.meta.get("val")
+            is_tensor = isinstance(example, torch.Tensor)
+            recording.values[node] = restore(next(rest), fact, example.dtype) if is_tensor else fact
+        recording.add(self.freezing.each_call if freezes else self.nodes)
         results = [
             recording.values[node]
             if order is None

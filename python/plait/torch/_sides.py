@@ -5,15 +5,17 @@ import operator
 from typing import Any
 
 import torch
+from torch._ops import HigherOrderOperator
 from torch.fx import Graph, Node
 from torch.utils._pytree import tree_leaves
 
 from plait.torch._exchange import DTYPES
 from plait.torch._ops import RULES
+from plait.torch._random import describe_redraws, is_random
 
 aten = torch.ops.aten
 
-_BLANKS = (aten.empty.memory_format, aten.empty_strided.default)
+_BLANKS = (aten.empty.memory_format, aten.empty_permuted.default, aten.empty_strided.default)
 # These address memory rather than elements. AOTAutograd writes them for inputs that overlap.
 _ON_MEMORY = (aten.as_strided_copy.default, aten.as_strided_scatter.default)
 
@@ -36,12 +38,6 @@ def _producer(node: Node) -> Node:
 
 def _is_view(node: Node) -> bool:
     return getattr(_producer(node).target, "is_view", False) is True
-
-
-def _is_random(node: Node) -> bool:
-    return node.target not in RULES and torch.Tag.nondeterministic_seeded in getattr(
-        node.target, "tags", ()
-    )
 
 
 def _suits_plait(node: Node) -> bool:
@@ -85,7 +81,7 @@ def _falls_back(node: Node) -> bool:
         node.op == "call_function"
         and node.target not in (operator.getitem, *_BLANKS, *_ON_MEMORY)
         and bool(_tensors_of(node))
-        and not _is_random(node)
+        and not is_random(_producer(node))
         and not _is_view(node)
     )
 
@@ -96,6 +92,7 @@ def split_into_stages(graph: Graph) -> tuple[list[Stage], list[str]]:
         graph.find_nodes(op="call_function", target=aten._assert_tensor_metadata.default)
     ):
         graph.erase_node(node)
+    describe_redraws(graph)
     in_torch = {node for node in graph.nodes if not _suits_plait(node)}
     _repeat_views_for_torch(graph, in_torch)
 
@@ -110,7 +107,9 @@ def split_into_stages(graph: Graph) -> tuple[list[Stage], list[str]]:
         if node.op in ("placeholder", "output"):
             numbers[node] = 0
             continue
-        if is_torch and (_is_random(node) or node.is_impure()):
+        # A higher-order op may hide a draw in its subgraphs.
+        has_effect = is_random(node) or isinstance(node.target, HigherOrderOperator)
+        if is_torch and (has_effect or node.is_impure()):
             number = last_effect = max(number, last_effect)
         numbers[node] = number
         stages += [Stage() for _ in range(number + 1 - len(stages))]

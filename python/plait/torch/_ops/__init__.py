@@ -8,4 +8,4 @@ from plait.torch._ops import (  # noqa: F401
     shapes,
     windows,
 )
-from plait.torch._ops.rules import RULES as RULES, Call as Call
+from plait.torch._ops.rules import RULES as RULES, Call as Call, Faults as Faults

@@ -65,7 +65,8 @@ def _attend_backward(
     scale: float | None = None,
 ) -> tuple[Tensor, Tensor, Tensor]:
     def for_each_group(x: Tensor) -> Tensor:
-        return x.reshape(*x.shape[:-3], key.shape[-3], -1, *x.shape[-2:]).sum(-3)
+        groups = key.shape[-3]
+        return x.reshape(*x.shape[:-3], groups, x.shape[-3] // groups, *x.shape[-2:]).sum(-3)
 
     gradient, scale = widen(gradient), _scale(query, scale)
     weights = plait.exp(_scores(query, key, is_causal, attn_mask, scale) - log_total[..., None])

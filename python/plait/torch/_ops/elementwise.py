@@ -10,7 +10,21 @@ from torch.fx import Node
 import plait
 from plait import Tensor
 from plait.torch._exchange import DTYPES
-from plait.torch._ops.rules import Call, cast, is_float, rule, wide
+from plait.torch._ops.rules import Call, cast, is_float, rule, wide, widen
+
+
+def _operand(call: Call, x: Any) -> Tensor:
+    """PyTorch rounds an operand to the result's type, even if it then computes in a wider one."""
+    return widen(cast(x, call.dtype))
+
+
+def _factor(call: Call, x: Any) -> Tensor:
+    """The second operand of a product or a quotient, which keeps its precision if it is single."""
+    return cast(x, wide(call.dtype)) if _is_single(x) else _operand(call, x)
+
+
+def _is_single(x: Any) -> bool:
+    return not isinstance(x, Tensor) or x.size == 1
 
 
 def _register(names: str, function: Callable[..., Tensor]) -> None:
@@ -18,8 +32,7 @@ def _register(names: str, function: Callable[..., Tensor]) -> None:
 
     @rule(names, freezes=True)
     def record(call: Call, *operands: Any, **options: Any) -> Tensor:
-        dtype = wide(call.dtype)
-        return function(*(x if x is None else cast(x, dtype) for x in operands), **options)
+        return function(*(x if x is None else _operand(call, x) for x in operands), **options)
 
 
 def _register_test(names: str, function: Callable[..., Tensor]) -> None:
@@ -30,23 +43,6 @@ def _register_test(names: str, function: Callable[..., Tensor]) -> None:
         known = [e if isinstance(x, Tensor) else x for x, e in zip(operands, examples, strict=True)]
         dtype = DTYPES[torch.result_type(known[0], known[-1])]
         return function(*(cast(x, dtype) for x in operands))
-
-
-def _scaled(x: Tensor, alpha: Any) -> Tensor:
-    return x if alpha == 1 else x * cast(alpha, x.dtype)
-
-
-def _fmod(x: Tensor, y: Tensor) -> Tensor:
-    rest = abs(x) % abs(y)
-    return plait.where(x < 0, -rest, rest)
-
-
-def _divide(x: Tensor, y: Tensor, rounding_mode: str | None = None) -> Tensor:
-    if rounding_mode is None:
-        return x / y
-    if rounding_mode == "floor":
-        return x // y
-    return plait.trunc(x / y) if is_float(x.dtype) else (x - _fmod(x, y)) // y
 
 
 def _clamp(x: Tensor, min: Any = None, max: Any = None) -> Tensor:
@@ -66,14 +62,9 @@ def _acosh(x: Tensor) -> Tensor:
 
 
 _SAME_NAME = """abs ceil floor trunc reciprocal sqrt rsqrt exp exp2 expm1 log log2 log10 log1p
-    sin cos tan sinh cosh tanh erf relu sigmoid silu maximum minimum remainder bitwise_and
+    sin cos tan sinh cosh tanh erf relu sigmoid silu maximum minimum bitwise_and
     bitwise_or bitwise_xor logical_not logical_and logical_or logical_xor"""
 _OTHERS: dict[str, Callable[..., Tensor]] = {
-    "add": lambda x, y, alpha=1: x + _scaled(y, alpha),
-    "sub": lambda x, y, alpha=1: x - _scaled(y, alpha),
-    "mul": plait.multiply,
-    "div": _divide,
-    "fmod": _fmod,
     "neg": plait.negative,
     "sign": lambda x: (x > 0).astype(x.dtype) - (x < 0) if x.dtype != bool else x,
     "round.default": plait.round,
@@ -107,10 +98,70 @@ for _names, _function in _TESTS.items():
     _register_test(_names, _function)
 
 
+def _scaled(call: Call, x: Any, alpha: Any) -> Tensor:
+    return _operand(call, x) if alpha == 1 else _operand(call, x) * _operand(call, alpha)
+
+
+@rule("add", freezes=True)
+def _add(call: Call, x: Any, y: Any, alpha: Any = 1) -> Tensor:
+    return _operand(call, x) + _scaled(call, y, alpha)
+
+
+@rule("sub", freezes=True)
+def _subtract(call: Call, x: Any, y: Any, alpha: Any = 1) -> Tensor:
+    return _operand(call, x) - _scaled(call, y, alpha)
+
+
+@rule("mul", freezes=True)
+def _multiply(call: Call, x: Any, y: Any) -> Tensor:
+    return _operand(call, x) * _factor(call, y)
+
+
+def _check_divisor(call: Call, x: Tensor, y: Tensor) -> None:
+    if not is_float(y.dtype) and x.size:
+        call.raise_if(y == 0, RuntimeError, "ZeroDivisionError")
+
+
+def _was_rounded_down(x: Tensor, y: Tensor) -> Tensor:
+    """Whether `x // y`, of integers, lies below the quotient that is rounded toward zero."""
+    return (x % y != 0) & ((x < 0) != (y < 0))
+
+
+@rule("div", freezes=True)
+def _divide(call: Call, dividend: Any, divisor: Any, rounding_mode: str | None = None) -> Tensor:
+    x, y = _operand(call, dividend), _factor(call, divisor)
+    _check_divisor(call, x, y)
+    if rounding_mode is None:
+        return x / y
+    if rounding_mode == "floor":
+        return x // y
+    if is_float(x.dtype):
+        return plait.trunc(x / y if _is_single(y) else _operand(call, x / y))
+    return x // y + _was_rounded_down(x, y)
+
+
+@rule("remainder", freezes=True)
+def _remainder(call: Call, dividend: Any, divisor: Any) -> Tensor:
+    x, y = _operand(call, dividend), _operand(call, divisor)
+    _check_divisor(call, x, y)
+    return x % y
+
+
+@rule("fmod", freezes=True)
+def _fmod(call: Call, dividend: Any, divisor: Any) -> Tensor:
+    x, y = _operand(call, dividend), _operand(call, divisor)
+    _check_divisor(call, x, y)
+    if is_float(x.dtype):
+        return x % plait.where(x < 0, -abs(y), abs(y))
+    return x % y - plait.where(_was_rounded_down(x, y), y, 0)
+
+
 @rule("pow", freezes=True)
 def _power(call: Call, x: Any, exponent: Any) -> Tensor:
-    base = cast(x, wide(call.dtype))
+    base = _operand(call, x)
     if not isinstance(exponent, Tensor):
+        if exponent < 0 and not is_float(base.dtype):
+            raise RuntimeError(f"{call.node.target}: an integer has no negative powers")
         shortcuts: dict[float, Callable[[], Tensor]] = {
             2: lambda: base * base,
             3: lambda: base * base * base,
@@ -119,7 +170,7 @@ def _power(call: Call, x: Any, exponent: Any) -> Tensor:
         }
         if exponent in shortcuts:
             return shortcuts[exponent]()
-    return base ** cast(exponent, base.dtype)
+    return base ** _operand(call, exponent)
 
 
 @rule("where.self", freezes=True)

@@ -8,7 +8,7 @@ from torch.fx import Node
 
 import plait
 from plait import Tensor
-from plait.torch._ops.rules import Call, along, at, cast, has_dimensions, rule
+from plait.torch._ops.rules import Call, along, at, cast, has_dimensions, rule, widen
 
 _MASKS = (torch.bool, torch.uint8)
 _REDUCERS = {"sum": "add", "prod": "multiply", "amax": "max", "amin": "min"}
@@ -57,13 +57,33 @@ def _index_put(
     if not _has_no_mask(call.node):
         mask = indices[0].reshape(indices[0].shape + (1,) * (x.ndim - indices[0].ndim))
         return plait.where(mask != 0, x + values if accumulate else values, x)
-    places = x.at[_key(call, x, indices)]
-    return places.add(values) if accumulate else places.set(values)
+    key = _key(call, x, indices)
+    return widen(x).at[key].add(widen(values)) if accumulate else x.at[key].set(values)
+
+
+def _slices(call: Call, x: Tensor, dim: int, index: Tensor) -> tuple[Any, ...]:
+    """The key of the slices that `index` names along `dim`."""
+    return at(dim, x.ndim, call.check_index(index.reshape(-1), x.shape[dim]))
 
 
 @rule("index_select.default", applies=lambda node: node.args[0].meta["val"].dim() > 0)
 def _index_select(call: Call, x: Tensor, dim: int, index: Tensor) -> Tensor:
-    return x[at(dim, x.ndim, call.check_index(index.reshape(-1), x.shape[dim]))]
+    return x[_slices(call, x, dim, index)]
+
+
+@rule("index_copy.default")
+def _index_copy(call: Call, x: Tensor, dim: int, index: Tensor, values: Tensor) -> Tensor:
+    whole = x.reshape(x.shape or (1,))
+    return whole.at[_slices(call, whole, dim, index)].set(values).reshape(x.shape)
+
+
+@rule("index_add.default")
+def _index_add(
+    call: Call, x: Tensor, dim: int, index: Tensor, values: Tensor, alpha: Any = 1
+) -> Tensor:
+    whole = widen(x.reshape(x.shape or (1,)))
+    values = widen(values) if alpha == 1 else widen(values) * cast(alpha, x.dtype)
+    return whole.at[_slices(call, whole, dim, index)].add(values).reshape(x.shape)
 
 
 @rule("embedding")
@@ -75,6 +95,7 @@ def _embedding(call: Call, table: Tensor, index: Tensor, *_: object) -> Tensor:
 def _embedding_gradient(
     call: Call, gradient: Tensor, index: Tensor, rows: int, padding: int, by_frequency: bool
 ) -> Tensor:
+    gradient = widen(gradient)
     if by_frequency:
         counts = plait.zeros(rows, gradient.dtype).at[index].add(1)
         gradient = gradient / counts[index][..., None]
@@ -84,6 +105,8 @@ def _embedding_gradient(
 
 @rule("gather.default", applies=has_dimensions)
 def _gather(call: Call, x: Tensor, dim: int, index: Tensor, sparse_grad: bool = False) -> Tensor:
+    if not index.size:
+        return plait.zeros(index.shape, x.dtype)
     shape = list(index.shape)
     shape[dim] = x.shape[dim]
     return plait.take_along_axis(_corner(x, shape), call.check_index(index, x.shape[dim]), dim)
@@ -91,6 +114,8 @@ def _gather(call: Call, x: Tensor, dim: int, index: Tensor, sparse_grad: bool = 
 
 @rule("scatter.src scatter.value", applies=has_dimensions)
 def _scatter(call: Call, x: Tensor, dim: int, index: Tensor, values: Any) -> Tensor:
+    if not index.size:
+        return x
     return x.at[_grid(call, x, dim, index)].set(cast(_corner(values, index.shape), x.dtype))
 
 
@@ -109,7 +134,11 @@ def _scatter_reduce(
     reduce: str,
     include_self: bool = True,
 ) -> Tensor:
+    if not index.size:
+        return x
     key, values = _grid(call, x, dim, index), _corner(values, index.shape)
+    if reduce in ("sum", "prod"):
+        x, values = widen(x), widen(values)
     if not include_self:
         # An extreme may start from any of its values.
         x = x.at[key].set({"sum": 0, "prod": 1}.get(reduce, values))

@@ -1,5 +1,6 @@
 """Sums, extremes, norms, running results, orders and matrix products."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -52,15 +53,27 @@ _register_extreme("min")
 def _variance_and_mean(
     call: Call, x: Tensor, dim: Dims = None, correction: float | None = None, keepdim: bool = False
 ) -> tuple[Tensor, Tensor]:
-    x, axes = widen(x), _axes(x, dim)
+    # As in PyTorch: squares leave the range of float32 long before a deviation does.
+    x, axes = x.astype("float64"), _axes(x, dim)
     squares = plait.square(x - x.mean(axes, keepdims=True)).sum(axes, keepdims=keepdim)
-    count = x.size // max(squares.size, 1) - (1 if correction is None else correction)
+    count = math.prod(x.shape[axis] for axis in axes) - (1 if correction is None else correction)
     return squares / float(max(count, 0)), x.mean(axes, keepdims=keepdim)
 
 
 @rule("var.correction")
 def _variance(*args: Any, **options: Any) -> Tensor:
     return _variance_and_mean(*args, **options)[0]
+
+
+@rule("std_mean.correction")
+def _deviation_and_mean(*args: Any, **options: Any) -> tuple[Tensor, Tensor]:
+    variance, mean = _variance_and_mean(*args, **options)
+    return plait.sqrt(variance), mean
+
+
+@rule("std.correction")
+def _deviation(*args: Any, **options: Any) -> Tensor:
+    return _deviation_and_mean(*args, **options)[0]
 
 
 @rule("native_layer_norm")
@@ -115,14 +128,18 @@ def _product(call: Call, x: Tensor, y: Tensor) -> Tensor:
     return x @ y
 
 
-@rule("addmm.default")
+@rule("addmm.default baddbmm.default")
 def _add_product(
     call: Call, bias: Tensor, x: Tensor, y: Tensor, beta: Any = 1, alpha: Any = 1
 ) -> Tensor:
     dtype = wide(call.dtype)
     product = widen(x) @ widen(y)
-    product = product if alpha == 1 else product * cast(alpha, dtype)
-    # A bias that is scaled by 0 is not read, NaNs and all.
+    # What is scaled by 0 is not read, NaNs and all. Of the factors, that holds only where PyTorch
+    # calls BLAS, which has no 16-bit floats.
+    if alpha == 0 and dtype == call.dtype:
+        product = plait.zeros_like(product)
+    elif alpha != 1:
+        product = product * cast(alpha, dtype)
     if beta == 0:
         return product
     return product + (bias if beta == 1 else bias * cast(beta, dtype))

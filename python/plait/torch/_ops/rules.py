@@ -1,6 +1,7 @@
 """The table of rules, and what they share."""
 
 import dataclasses
+import platform
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -14,6 +15,8 @@ from plait.torch._exchange import DTYPES
 
 DType = numpy.dtype[Any]
 F = TypeVar("F", bound=Callable[..., Any])
+# For each error that PyTorch might raise, by its class and message, whether it would.
+Faults = dict[tuple[type[Exception], str], Tensor]
 
 
 @dataclasses.dataclass
@@ -21,7 +24,7 @@ class Call:
     """A rule's first argument. The others are the op's, with lazy tensors for PyTorch's."""
 
     node: Node
-    faults: dict[str, Tensor]
+    faults: Faults
 
     @property
     def dtype(self) -> DType:
@@ -29,12 +32,19 @@ class Call:
         value = self.node.meta["val"]
         return DTYPES[(value[0] if isinstance(value, list | tuple) else value).dtype]
 
+    def raise_if(self, condition: Tensor, error: type[Exception], message: str) -> None:
+        """Has the run raise the error if any element of `condition` holds."""
+        key, fault = (error, f"{self.node.target}: {message}"), condition.any()
+        self.faults[key] = self.faults[key] | fault if key in self.faults else fault
+
     def check_index(self, index: Tensor, size: int, wraps: bool = False) -> Tensor:
         """Has the run raise IndexError if PyTorch would, where Plait alone would clamp."""
-        message = f"{self.node.target}: an index is out of range for a dimension of size {size}"
         wide = index.astype("int64")
-        fault = ((wide < (-size if wraps else 0)) | (wide >= size)).any()
-        self.faults[message] = self.faults[message] | fault if message in self.faults else fault
+        self.raise_if(
+            (wide < (-size if wraps else 0)) | (wide >= size),
+            IndexError,
+            f"an index is out of range for a dimension of size {size}",
+        )
         return index
 
 
@@ -81,10 +91,22 @@ def widen(x: Tensor) -> Tensor:
     return x.astype(wide(x.dtype))
 
 
+def _truncate(x: Tensor, dtype: DType) -> Tensor:
+    """Floats as integers. Plait saturates, but PyTorch converts to a register's width, with what
+    the processor makes of an overflow, and keeps the low bits."""
+    register = numpy.iinfo("int64" if dtype.name in ("int64", "uint8") else "int32")
+    whole = x.astype(register.dtype)
+    if platform.machine() == "x86_64":
+        whole = plait.where(abs(widen(x)) < -float(register.min), whole, register.min)
+    return whole.astype(dtype)
+
+
 def cast(x: Any, dtype: DType) -> Tensor:
     """A tensor or a number as a tensor of this type. An integer that does not fit wraps around."""
     if isinstance(x, int) and dtype.kind in "iu":
         x = int(numpy.array(x).astype(dtype))
+    elif isinstance(x, Tensor) and is_float(x.dtype) and dtype.kind in "iu":
+        return _truncate(x, dtype)
     return plait.astype(x, dtype)
 
 

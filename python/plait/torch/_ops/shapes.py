@@ -15,7 +15,7 @@ from plait.torch._ops.rules import RULES, Call, at, cast, is_float, rule
 
 @rule("alias clone detach _to_copy lift_fresh_copy", freezes=True)
 def _same(call: Call, x: Tensor, *_: object, **__: object) -> Tensor:
-    return x
+    return cast(x, call.dtype)
 
 
 RULES[torch.ops.prims.convert_element_type.default] = RULES[torch.ops.aten.clone.default]
@@ -50,7 +50,7 @@ def _expand(call: Call, x: Tensor, shape: Sequence[int], implicit: bool = False)
 
 @rule("copy.default")
 def _copy(call: Call, x: Tensor, source: Any, non_blocking: bool = False) -> Tensor:
-    return plait.broadcast_to(source, x.shape)
+    return plait.broadcast_to(cast(source, x.dtype), x.shape)
 
 
 @rule("repeat")
@@ -156,7 +156,7 @@ def _scalar(call: Call, value: Any, **_: object) -> Tensor:
     return _full(call, (), value)
 
 
-@rule("empty.memory_format empty_strided")
+@rule("empty.memory_format empty_permuted empty_strided")
 def _empty(call: Call, shape: Sequence[int], *_: object, **__: object) -> Tensor:
     return _full(call, shape, 0)
 

@@ -61,7 +61,7 @@ def _convolve_backward(
         _pull_back(lambda w: _convolve(call, x, w, None, *options), weight, gradient)
         if by_weight
         else None,
-        gradient.sum([0, *range(2, gradient.ndim)]) if by_bias else None,
+        widen(gradient).sum([0, *range(2, gradient.ndim)]) if by_bias else None,
     ]
 
 
@@ -102,11 +102,11 @@ def _spans(
 
 
 def _find_peaks(x: Tensor, peaks: Tensor, spans: Sequence[_Span]) -> Tensor:
-    """Where each window's first maximum lies in its plane."""
+    """Where each window's first maximum, or its last NaN, lies in its plane."""
     rank = len(spans)
     padded = plait.pad(x, [(0, 0)] * (x.ndim - rank) + [span.edges for span in spans])
-    found = plait.zeros((), "int64")
-    for offsets in reversed(list(itertools.product(*(range(span.window) for span in spans)))):
+    candidates = []
+    for offsets in itertools.product(*(range(span.window) for span in spans)):
         position, is_inside, key = plait.zeros((), "int64"), plait.ones((), bool), []
         for dim, (span, offset) in enumerate(zip(spans, offsets, strict=True)):
             first = offset * span.dilation
@@ -114,10 +114,12 @@ def _find_peaks(x: Tensor, peaks: Tensor, spans: Sequence[_Span]) -> Tensor:
             position = position * span.size + coordinate
             is_inside = is_inside & (coordinate >= 0) & (coordinate < span.size)
             key.append(slice(first, first + (span.count - 1) * span.stride + 1, span.stride))
-        element = padded[(..., *key)]
-        found = plait.where(
-            is_inside & ((element == peaks) | plait.isnan(element)), position, found
-        )
+        candidates.append((padded[(..., *key)], position, is_inside))
+    found = plait.zeros((), "int64")
+    for element, position, is_inside in reversed(candidates):
+        found = plait.where(is_inside & (element == peaks), position, found)
+    for element, position, _ in candidates:
+        found = plait.where(plait.isnan(element), position, found)
     return found
 
 
@@ -145,10 +147,14 @@ def _max_pool(
 
 @rule("max_pool2d_with_indices_backward max_pool3d_with_indices_backward")
 def _max_pool_backward(call: Call, gradient: Tensor, x: Tensor, *rest: Any) -> Tensor:
-    planes = math.prod(x.shape[: -3 if "3d" in str(call.node.target) else -2])
-    key = plait.arange(planes)[:, None], rest[-1].reshape(planes, -1)
-    total = plait.zeros((planes, x.size // planes), x.dtype)
-    return total.at[key].add(gradient.reshape(planes, -1)).reshape(x.shape)
+    rank = 3 if "3d" in str(call.node.target) else 2
+
+    def by_plane(y: Tensor) -> Tensor:
+        return y.reshape(math.prod(y.shape[:-rank]), math.prod(y.shape[-rank:]))
+
+    total = plait.zeros_like(by_plane(widen(x)))
+    key = plait.arange(len(total))[:, None], by_plane(rest[-1])
+    return total.at[key].add(by_plane(widen(gradient))).reshape(x.shape)
 
 
 @rule("avg_pool2d avg_pool3d", applies=lambda node: node.meta["val"].is_floating_point())
