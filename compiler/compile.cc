@@ -47,7 +47,7 @@ absl::StatusOr<Compilation> compileCopy(ModuleState &state, const CompileOptions
     return errors.failure();
 
   MeshAttr declared = findMesh(*graph);
-  uint64_t fingerprint = processCount() > 1 ? fingerprintOf(*graph) : 0;
+  uint64_t fingerprint = processCount() > 1 && !options.local ? fingerprintOf(*graph) : 0;
   mlir::FailureOr<CompiledProgram> program = compileGraph(*graph, pipelineOptions);
   if (failed(program))
     return errors.failure();
@@ -57,9 +57,13 @@ absl::StatusOr<Compilation> compileCopy(ModuleState &state, const CompileOptions
                                .bytesSentPerDevice = program->cost.bytesSent,
                                .isCached = program->isCached};
   program->plan.fingerprint = fingerprint;
+  program->plan.isLocal = options.local;
   absl::StatusOr<Executable> executable = Executable::create(std::move(program->plan));
   PLAIT_RETURN_IF_ERROR(within(state.name, executable.status()));
   PLAIT_ASSIGN_OR_RETURN(Mesh mesh, toMesh(declared, executable->deviceCount()));
+  if (options.local) {
+    PLAIT_ASSIGN_OR_RETURN(mesh, mesh.local());
+  }
   return Compilation{*std::move(executable), std::move(mesh), statistics, errors.warnings()};
 }
 

@@ -6,6 +6,7 @@ target_include_directories(plait_abi INTERFACE include)
 add_library(plait_runtime STATIC
   array.cc
   device_array.cc
+  environment.cc
   executable.cc
   machine_limits.cc
   mesh.cc
@@ -24,6 +25,7 @@ add_library(plait_runtime STATIC
   cluster/network.cc
   cluster/open_mpi.cc
   cluster/redistribution.cc
+  cluster/replicas.cc
   cluster/schedule.cc
   execution/exchange.cc
   execution/executor.cc
@@ -43,6 +45,7 @@ add_library(plait_runtime STATIC
   routines/fft.cc
   routines/linear_algebra.cc
   routines/routine.cc
+  routines/tridiagonal.cc
   threads/crew.cc
   threads/job.cc
   threads/numa.cc

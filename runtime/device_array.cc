@@ -19,7 +19,7 @@ namespace {
 bool tilesAreConsecutive(const ArrayType &type, const Placement &placement) {
   int64_t tiles = tileCount(placement);
   return placement.termOfDevice.empty() &&
-         (tiles == 1 || !Ranks::ofProcess().spread(std::ssize(placement.tileOfDevice))) &&
+         (tiles == 1 || !Ranks::holding(placement).spread(std::ssize(placement.tileOfDevice))) &&
          (tiles == 1 || (placement.tileCounts[0] == tiles && type.shape[0] % tiles == 0 &&
                          type.byteSize() / tiles % PLAIT_BUFFER_ALIGNMENT == 0));
 }

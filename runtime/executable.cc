@@ -1,6 +1,6 @@
 #include "plait/executable.h"
 
-#include "runtime/cluster/meeting.h"
+#include "runtime/cluster/replicas.h"
 #include "runtime/errors.h"
 #include "runtime/execution/executor.h"
 #include "runtime/execution/queue.h"
@@ -19,6 +19,9 @@ absl::Status checkMesh(const Program &program, const Mesh &mesh, int64_t replica
   if (int64_t needed = replicas * program.plan.deviceCount; mesh.deviceCount() != needed)
     return invalid("the run needs ", needed, " devices, but the mesh ", mesh.toString(), " has ",
                    mesh.deviceCount());
+  if (program.isSpread && mesh.isLocal())
+    return invalid("the program is spread over ranks, and cannot run on the mesh ", mesh.toString(),
+                   "; compile it with the option `local`");
   return program.isSpread ? Ranks::ofProcess().checkSpread(program.plan.deviceCount)
                           : absl::OkStatus();
 }
@@ -29,6 +32,9 @@ absl::Status giveUp(const Program &program, const absl::Status &failure) {
 }
 
 absl::Status checkArgument(const Program &program, size_t index, const ArrayType &given) {
+  if (index >= program.plan.arguments.size())
+    return invalid("the program takes ", program.plan.arguments.size(),
+                   " arguments, and has no argument ", index);
   const ArrayType &wanted = program.plan.arguments[index].type;
   if (given != wanted)
     return invalid("argument ", index, " must have type ", wanted.toString(), ", but has type ",
@@ -73,6 +79,15 @@ absl::Status allocateResults(const Program &program, const Event &ready,
   return absl::OkStatus();
 }
 
+absl::StatusOr<DeviceArray> reshardArgument(const Program &program, size_t index,
+                                            const DeviceArray &array) {
+  const Placement &wanted = program.plan.arguments[index].placement;
+  // Once each rank has kept only its part, the run could not tell that they had different arrays.
+  if (program.isSpread && array.placement() != wanted && tileCount(wanted) > 1)
+    PLAIT_RETURN_IF_ERROR(compareReplicas(array, "an input of the program"));
+  return array.reshard(wanted);
+}
+
 /// A run's arguments, once they are computed and placed as the program wants them.
 class ReadyArguments {
 public:
@@ -85,12 +100,11 @@ public:
         if (control.mustEnd())
           return absl::CancelledError(absl::StrCat("cancelled while waiting for argument ", i));
       PLAIT_RETURN_IF_ERROR(ready.wait());
-      const Placement &wanted = program.plan.arguments[i].placement;
-      if (given[i].placement() == wanted)
+      if (given[i].placement() == program.plan.arguments[i].placement)
         continue;
       if (resharded.empty())
         resharded.assign(given.begin(), given.end());
-      PLAIT_ASSIGN_OR_RETURN(resharded[i], given[i].reshard(wanted));
+      PLAIT_ASSIGN_OR_RETURN(resharded[i], reshardArgument(program, i, given[i]));
     }
     return absl::OkStatus();
   }
@@ -166,11 +180,14 @@ const std::vector<Port> &Executable::results() const { return program->plan.resu
 int64_t Executable::peakBytes() const { return program->peakBytes; }
 
 absl::StatusOr<DeviceArray> Executable::placeArgument(size_t index, const Array &array) const {
-  if (index >= arguments().size())
-    return invalid("the program takes ", arguments().size(), " arguments, and has no argument ",
-                   index);
   PLAIT_RETURN_IF_ERROR(checkArgument(*program, index, array.type()));
   return DeviceArray::fromHost(array, arguments()[index].placement);
+}
+
+absl::StatusOr<DeviceArray> Executable::placeArgument(size_t index,
+                                                      const DeviceArray &array) const {
+  PLAIT_RETURN_IF_ERROR(checkArgument(*program, index, array.type()));
+  return reshardArgument(*program, index, array);
 }
 
 absl::StatusOr<RunResult> Executable::run(const Mesh &mesh, std::span<const DeviceArray> arguments,

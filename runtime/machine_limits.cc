@@ -1,6 +1,5 @@
 #include "runtime/machine_limits.h"
 
-#include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 #include <sys/sysinfo.h>
 
@@ -60,14 +59,6 @@ int64_t usableMemoryBytes() {
   sysinfo(&machine);
   return std::min<int64_t>((machine.totalram + machine.totalswap) * machine.mem_unit,
                            readContainerLimits().bytes);
-}
-
-std::optional<int64_t> positiveVariable(const char *name) {
-  const char *text = std::getenv(name);
-  int64_t value = 0;
-  if (text && absl::SimpleAtoi(text, &value) && value > 0)
-    return value;
-  return std::nullopt;
 }
 
 } // namespace plait::runtime

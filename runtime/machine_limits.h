@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <limits>
-#include <optional>
 #include <string>
 
 namespace plait::runtime {
@@ -20,9 +19,6 @@ ContainerLimits readContainerLimits(const std::string &membershipFile = "/proc/s
 
 /// The machine's memory and swap space, or the container's limit if that is less.
 int64_t usableMemoryBytes();
-
-/// The value of an environment variable, if it is a positive integer.
-std::optional<int64_t> positiveVariable(const char *name);
 
 } // namespace plait::runtime
 

@@ -1,8 +1,9 @@
 #include "plait/mesh.h"
 
+#include "runtime/environment.h"
 #include "runtime/errors.h"
 #include "runtime/execution/queue.h"
-#include "runtime/machine_limits.h"
+#include "runtime/ranks.h"
 #include "runtime/status_macros.h"
 
 #include <absl/strings/str_join.h>
@@ -61,15 +62,13 @@ absl::Status checkIds(const Shape &shape, const std::vector<int64_t> &ids) {
 
 } // namespace
 
-std::vector<int64_t> devices() {
-  return firstIds(
-      std::min(runtime::positiveVariable("PLAIT_NUM_DEVICES").value_or(1), Mesh::kMaxDevices));
-}
+std::vector<int64_t> devices() { return firstIds(runtime::Settings::read().devices); }
 
 struct Mesh::State {
   Shape shape;
   std::vector<std::string> axisNames;
   std::vector<int64_t> deviceIds = {0};
+  bool isLocal = false;
   std::stop_source closer;
   std::stop_token closing = closer.get_token();
   /// Kept alive so that closing a grandparent still reaches this mesh.
@@ -81,6 +80,7 @@ Mesh::Mesh() : state(std::make_shared<State>()) {}
 
 absl::StatusOr<Mesh> Mesh::create(Shape shape, std::vector<std::string> axisNames,
                                   std::vector<int64_t> deviceIds) {
+  PLAIT_RETURN_IF_ERROR(checkEnvironment());
   PLAIT_RETURN_IF_ERROR(checkAxes(shape, axisNames));
   if (deviceIds.empty())
     deviceIds = firstIds(product(shape));
@@ -95,18 +95,19 @@ absl::StatusOr<Mesh> Mesh::create(Shape shape, std::vector<std::string> axisName
 const Shape &Mesh::shape() const { return state->shape; }
 const std::vector<std::string> &Mesh::axisNames() const { return state->axisNames; }
 const std::vector<int64_t> &Mesh::deviceIds() const { return state->deviceIds; }
+bool Mesh::isLocal() const { return state->isLocal; }
 const std::stop_token &Mesh::closing() const { return state->closing; }
 
 std::string Mesh::toString() const {
   std::string text = "[";
   for (size_t d = 0; d < shape().size(); ++d)
     absl::StrAppend(&text, d ? ", \"" : "\"", axisNames()[d], "\"=", shape()[d]);
-  return text + "]";
+  return text + (isLocal() ? "] in this process" : "]");
 }
 
 bool Mesh::operator==(const Mesh &other) const {
   return state == other.state || (shape() == other.shape() && axisNames() == other.axisNames() &&
-                                  deviceIds() == other.deviceIds());
+                                  deviceIds() == other.deviceIds() && isLocal() == other.isLocal());
 }
 
 absl::StatusOr<Mesh> Mesh::makeChild(Shape shape, std::vector<std::string> axisNames,
@@ -115,6 +116,7 @@ absl::StatusOr<Mesh> Mesh::makeChild(Shape shape, std::vector<std::string> axisN
     return absl::FailedPreconditionError("the mesh " + toString() + " is closed");
   PLAIT_ASSIGN_OR_RETURN(Mesh child,
                          create(std::move(shape), std::move(axisNames), std::move(deviceIds)));
+  child.state->isLocal = isLocal() && child.deviceCount() > 1;
   child.state->parent = state;
   child.state->closeWithParent.emplace(
       closing(), [closer = child.state->closer]() mutable { closer.request_stop(); });
@@ -159,6 +161,14 @@ absl::StatusOr<std::vector<Mesh>> Mesh::split(const Shape &box) const {
 
 absl::StatusOr<Mesh> Mesh::reshape(Shape shape, std::vector<std::string> axisNames) const {
   return makeChild(std::move(shape), std::move(axisNames), deviceIds());
+}
+
+absl::StatusOr<Mesh> Mesh::local() const {
+  if (isLocal() || !runtime::Ranks::ofProcess().spread(deviceCount()))
+    return *this;
+  PLAIT_ASSIGN_OR_RETURN(Mesh child, reshape(shape(), axisNames()));
+  child.state->isLocal = true;
+  return child;
 }
 
 void Mesh::synchronize() const { runtime::lastTaskOf(state.get()).wait().IgnoreError(); }

@@ -2,6 +2,8 @@
 #ifndef PLAIT_RUNTIME_RANKS_H
 #define PLAIT_RUNTIME_RANKS_H
 
+#include "plait/placement.h"
+
 #include <absl/status/status.h>
 
 namespace plait::runtime {
@@ -20,8 +22,10 @@ struct Ranks {
   /// How many of them share this machine.
   int onHost = 1;
 
-  /// As mpirun describes them in the environment.
+  /// As the launcher describes them. Nothing crosses ranks until MPI has confirmed that.
   static const Ranks &ofProcess();
+  /// Those that share the devices of `placement`: the job's, or this one alone.
+  static const Ranks &holding(const Placement &placement);
 
   bool spread(int64_t devices) const { return count > 1 && devices > 1; }
   /// Fails if some rank would get no device.
@@ -35,6 +39,20 @@ struct Ranks {
   DeviceRange ownDevices(int64_t devices) const { return devicesOf(own, devices); }
   /// Only for devices that are spread, or a single rank.
   int rankOf(int64_t device, int64_t devices) const { return int(device * count / devices); }
+};
+
+/// What started this process, as far as the environment tells.
+struct Launcher {
+  static Launcher read();
+  /// As it was at the first call.
+  static const Launcher &ofProcess();
+
+  Ranks ranks;
+  const char *name = "";
+  /// Whether Open MPI's library can find the other ranks through it.
+  bool servesOpenMpi = false;
+  /// An error if its variables make no sense.
+  absl::Status status;
 };
 
 } // namespace plait::runtime

@@ -1,5 +1,6 @@
 #include "tools/command_line.h"
 
+#include "plait/environment.h"
 #include "runtime/errors.h"
 #include "runtime/status_macros.h"
 #include "tools/version.h"
@@ -119,7 +120,9 @@ absl::StatusOr<std::optional<std::string>> readCommandLine(int argc, char **argv
 int runMain(const char *tool, absl::FunctionRef<absl::Status()> body) {
   absl::Status status;
   try {
-    status = body();
+    status = within(tool, checkEnvironment());
+    if (status.ok())
+      status = body();
   } catch (const std::exception &error) {
     status = within(tool, absl::InternalError(error.what()));
   }

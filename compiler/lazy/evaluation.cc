@@ -207,7 +207,7 @@ DeviceArray placeInput(Job &job, const Program &program, size_t i) {
     return placeScalar(node, wanted);
   if (job.values[i]->placement() == wanted)
     return *std::move(job.values[i]);
-  DeviceArray placed = valueOrThrow(job.values[i]->reshard(wanted));
+  DeviceArray placed = valueOrThrow(program.executable.placeArgument(i, *job.values[i]));
   if (!node.mesh) {
     std::lock_guard lock(graphMutex());
     job.values[i] = std::exchange(node.value, placed);

@@ -73,7 +73,9 @@ int64_t panelBytes() {
 
 Program compileProgram(const ProgramSource &source) {
   return withModule(source, [&](const Module &module) {
-    Compilation compilation = valueOrThrow(compile(module, {.maxAutotune = source.maxAutotune}));
+    Compilation compilation =
+        valueOrThrow(compile(module, {.maxAutotune = source.maxAutotune,
+                                      .local = source.mesh && source.mesh->isLocal()}));
     const Executable &executable = compilation.executable;
     Program program{source, executable};
     program.flops = compilation.statistics.flopsPerDevice * executable.deviceCount();

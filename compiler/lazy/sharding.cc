@@ -37,6 +37,7 @@ PartitionSpec Sharding::spec() const {
 
 Placement Sharding::placement() const {
   Placement placement = Placement::replicated(std::ssize(axes), grid.deviceCount());
+  placement.isLocal = grid.isLocal();
   for (size_t d = 0; d < axes.size(); ++d) {
     for (Axis axis : axes[d]) {
       int64_t stride = grid.deviceCount() / (axis.preSize * axis.size);

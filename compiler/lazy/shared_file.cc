@@ -2,7 +2,7 @@
 
 #include "compiler/lazy/errors.h"
 #include "plait/cluster.h"
-#include "runtime/cluster/meeting.h"
+#include "runtime/cluster/replicas.h"
 #include "runtime/files/atomic_file.h"
 
 #include <numeric>
@@ -70,6 +70,8 @@ void writeFromAllRanks(const std::string &path, const std::string &header,
       throwIfError(file.emplace(valueOrThrow(AtomicFile::begin(path)))
                        .writeAt(0, std::as_bytes(std::span(header))));
   });
+  for (const DeviceArray &array : arrays)
+    throwIfError(runtime::compareReplicas(array, "a tensor to save in " + path));
   std::string draft = valueOrThrow(wordOfFirstRank(topic, isFirst ? file->draftName() : ""));
   together(topic, [&] {
     if (!isFirst)

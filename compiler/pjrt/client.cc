@@ -1,6 +1,7 @@
 #include "compiler/pjrt/client.h"
 
 #include "compiler/pjrt/table.h"
+#include "plait/environment.h"
 #include "plait/memory.h"
 #include "plait/mesh.h"
 #include "runtime/execution/queue.h"
@@ -34,6 +35,7 @@ constexpr abi::MemoryMethods kMemoryMethods = {
     }};
 
 absl::Status createClient(abi::CreateClient &call) {
+  PLAIT_RETURN_IF_ERROR(checkEnvironment());
   int64_t deviceCount = std::ssize(devices());
   for (const NamedValue &option : call.options.span()) {
     std::string name(option.name.view());

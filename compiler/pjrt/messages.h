@@ -13,7 +13,7 @@ struct Request {
   std::vector<int64_t> deviceIds;
   /// Whether Plait may choose a sharding that is not stated: one flag for all, or one for each.
   std::vector<bool> mayShardArguments, mayShardResults;
-  CompileOptions options{.evenBoundary = true};
+  CompileOptions options{.evenBoundary = true, .local = true};
   /// Where to write an explanation: nowhere if empty, standard error if "-", and otherwise a file.
   std::string explanationPath;
 };

@@ -1,5 +1,6 @@
 // Meshes, their queues, shardings, and the processes of a job.
 #include "compiler/lazy/evaluation.h"
+#include "plait/environment.h"
 #include "python/bindings/bindings.h"
 
 #include <nanobind/operators.h>
@@ -45,6 +46,15 @@ void waitOrThrow(absl::FunctionRef<absl::Status()> wait) {
   });
 }
 
+/// Makes a function that would fall back on a default raise an error for a bad variable instead.
+template <typename T>
+auto checkingEnvironment(T (*read)()) {
+  return [=] {
+    lazy::throwIfError(checkEnvironment());
+    return read();
+  };
+}
+
 /// Python's Event, which stands for all the runs of one call.
 struct Events {
   std::vector<Event> events;
@@ -80,8 +90,10 @@ void bindWaiting(nb::module_ &m) {
   m.def(
       "_evaluate_async", [](const Tensors &tensors) { return Events{evaluateAsync(tensors)}; },
       "tensors"_a, AtCaller());
-  m.def("process_index", &processIndex, "This process's rank under mpirun, and otherwise 0.");
-  m.def("process_count", &processCount, "The number of ranks under mpirun, and otherwise 1.");
+  m.def("process_index", checkingEnvironment(processIndex),
+        "This process's rank under a launcher, and otherwise 0.");
+  m.def("process_count", checkingEnvironment(processCount),
+        "The number of ranks under a launcher, and otherwise 1.");
   m.def(
       "barrier", [] { waitOrThrow(barrier); }, AtCaller(),
       "Waits until every process has called it.");
@@ -93,7 +105,8 @@ void bindMeshes(nb::module_ &m) {
   using lazy::valueOrThrow;
   bindWaiting(m);
   nb::sig equality("def __eq__(self, other: object, /) -> bool");
-  m.def("devices", &devices, "The default devices. A mesh of any size can be made regardless.");
+  m.def("devices", checkingEnvironment(devices),
+        "The default devices. A mesh of any size can be made regardless.");
 
   nb::class_<Mesh>(m, "Mesh", "A grid of virtual devices with named axes.")
       .def(
@@ -123,6 +136,9 @@ void bindMeshes(nb::module_ &m) {
           },
           "shape"_a, "axis_names"_a, AtCaller())
       .def(
+          "local", [](const Mesh &mesh) { return valueOrThrow(mesh.local()); }, AtCaller(),
+          "The same layout within this process, so that each rank keeps its own data.")
+      .def(
           "synchronize", [](const Mesh &mesh) { lazy::runWaiting([&] { mesh.synchronize(); }); },
           "Waits until the work in this mesh's queue has ended, whatever its outcome.")
       .def("close", &Mesh::close, nb::call_guard<nb::gil_scoped_release>(),
@@ -133,8 +149,9 @@ void bindMeshes(nb::module_ &m) {
       .def("__repr__", [](const Mesh &mesh) {
         const Shape &ids = mesh.deviceIds();
         bool hasDefaultIds = std::ranges::is_sorted(ids) && ids.back() == std::ssize(ids) - 1;
-        return nb::str(hasDefaultIds ? "Mesh({}, {})" : "Mesh({}, {}, {})")
-            .format(toTuple(mesh.shape()), toTuple(mesh.axisNames()), toTuple(ids));
+        return nb::str(hasDefaultIds ? "Mesh({0}, {1}){3}" : "Mesh({0}, {1}, {2}){3}")
+            .format(toTuple(mesh.shape()), toTuple(mesh.axisNames()), toTuple(ids),
+                    mesh.isLocal() ? ".local()" : "");
       });
 
   nb::class_<Sharding>(m, "Sharding", "For each dimension, the mesh axes that split it.")

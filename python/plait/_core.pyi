@@ -219,10 +219,10 @@ class Event:
 
 def _evaluate_async(tensors: Sequence[Tensor]) -> Event: ...
 def process_index() -> int:
-    """This process's rank under mpirun, and otherwise 0."""
+    """This process's rank under a launcher, and otherwise 0."""
 
 def process_count() -> int:
-    """The number of ranks under mpirun, and otherwise 1."""
+    """The number of ranks under a launcher, and otherwise 1."""
 
 def barrier() -> None:
     """Waits until every process has called it."""
@@ -247,6 +247,11 @@ class Mesh:
     def submesh(self, offset: Sequence[int], shape: Sequence[int]) -> Mesh: ...
     def split(self, shape: Sequence[int]) -> list[Mesh]: ...
     def reshape(self, shape: Sequence[int], axis_names: Sequence[str]) -> Mesh: ...
+    def local(self) -> Mesh:
+        """
+        The same layout within this process, so that each rank keeps its own data.
+        """
+
     def synchronize(self) -> None:
         """
         Waits until the work in this mesh's queue has ended, whatever its outcome.

@@ -1,7 +1,10 @@
 #include "runtime/cluster/lockstep.h"
 
 #include "runtime/cluster/collectives.h"
+#include "runtime/cluster/replicas.h"
 #include "runtime/errors.h"
+#include "runtime/memory/sharded_storage.h"
+#include "runtime/status_macros.h"
 
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
@@ -74,6 +77,9 @@ Window windowOf(const Plan &plan, size_t step) {
 
 Itinerary::Itinerary(const Plan &plan, std::span<const int> hostOfRank) : start(startOf(plan)) {
   const Ranks &ranks = Ranks::ofProcess();
+  for (size_t i = 0; i < plan.arguments.size(); ++i)
+    if (isReplicatedOverRanks(plan.arguments[i].placement))
+      replicatedArguments.push_back(i);
   int crossings = 0;
   for (size_t i = 0; i < plan.steps.size(); ++i) {
     const auto *collective = std::get_if<Collective>(&plan.steps[i].action);
@@ -97,12 +103,21 @@ Itinerary::Itinerary(const Plan &plan, std::span<const int> hostOfRank) : start(
   lanes = std::clamp(crossings, 1, Network::kLanes);
 }
 
-absl::Status Lockstep::begin(absl::Status readiness) {
+absl::Status Lockstep::begin(absl::Status readiness, std::span<const DeviceArray> arguments,
+                             std::span<const DeviceArray> results) {
   absl::StatusOr<Block> memory = allocate(alignedBytes(itinerary.scratchBytes, itinerary.lanes));
   readiness.Update(within("buffers for messages", memory.status()));
   if (memory.ok())
     scratch = *std::move(memory);
-  return meeting.agree(itinerary.start, readiness);
+  PLAIT_RETURN_IF_ERROR(meeting.agree(itinerary.start, readiness));
+  std::vector<const DeviceArray *> replicated;
+  for (size_t i : itinerary.replicatedArguments)
+    replicated.push_back(&arguments[i]);
+  PLAIT_RETURN_IF_ERROR(
+      compareReplicas(meeting, itinerary.start, replicated, "an input of the program"));
+  for (const DeviceArray &result : results)
+    result.storage().replicasAgree = true;
+  return absl::OkStatus();
 }
 
 std::optional<size_t> Lockstep::certainStop(size_t step) const {

@@ -6,6 +6,7 @@
 #ifndef PLAIT_RUNTIME_CLUSTER_LOCKSTEP_H
 #define PLAIT_RUNTIME_CLUSTER_LOCKSTEP_H
 
+#include "plait/device_array.h"
 #include "runtime/cluster/meeting.h"
 #include "runtime/memory/block.h"
 #include "runtime/steps.h"
@@ -36,6 +37,8 @@ struct Itinerary {
   Itinerary(const Plan &plan, std::span<const int> hostOfRank);
 
   Topic start;
+  /// The arguments of which several ranks hold the same part.
+  std::vector<size_t> replicatedArguments;
   /// The collectives, by step.
   std::map<size_t, Stop> stops;
   int64_t scratchBytes = 0;
@@ -49,8 +52,10 @@ public:
   Lockstep(const Plan &plan, const Itinerary &itinerary, const Meeting &meeting, Seat seat)
       : plan(plan), itinerary(itinerary), meeting(meeting), seat(seat) {}
 
-  /// Checks that all ranks start this program, and that they are ready to.
-  absl::Status begin(absl::Status readiness);
+  /// Checks that all ranks start this program, that they are ready to, and that the replicas of its
+  /// arguments are equal. Those of the results then will be.
+  absl::Status begin(absl::Status readiness, std::span<const DeviceArray> arguments,
+                     std::span<const DeviceArray> results);
 
   /// The collective that every device must come to from `step`, unless a branch or the end is
   /// first.

@@ -3,6 +3,7 @@
 #include "runtime/hash.h"
 
 #include "plait/cluster.h"
+#include "plait/environment.h"
 #include "runtime/cluster/collectives.h"
 #include "runtime/errors.h"
 #include "runtime/status_macros.h"
@@ -11,6 +12,7 @@
 #include <pthread.h>
 
 #include <cstring>
+#include <map>
 #include <numeric>
 
 namespace plait::runtime {
@@ -24,35 +26,32 @@ std::atomic<bool> isForkedChild = false;
 [[maybe_unused]] const int forkHandler =
     pthread_atfork(nullptr, nullptr, [] { isForkedChild = true; });
 
-/// Finds the greatest of each of some words over all ranks.
-template <size_t kWords>
-class Maximum {
+/// An all-reduce of a few words, with one member on each rank.
+class WordReduction {
 public:
-  using Words = std::array<uint64_t, kWords>;
+  WordReduction(const Network &network, Collective::Combiner combiner, size_t count)
+      : schedule(scheduleFor(network, combiner, count)),
+        scratch(schedule.scratchBytes() / sizeof(uint64_t)), own(count) {}
 
-  explicit Maximum(const Network &network)
-      : schedule(scheduleFor(network)), scratch(schedule.scratchBytes() / sizeof(uint64_t)) {}
-
-  Words of(Words own, Network &network, const Topic &topic, bool isPatient = false) {
-    Words greatest;
-    auto bytesOf = [](auto &words) { return reinterpret_cast<std::byte *>(words.data()); };
-    network.start(0, schedule, {{bytesOf(scratch), bytesOf(own), bytesOf(greatest)}}, nullptr);
+  void apply(std::span<uint64_t> words, Network &network, const Topic &topic, bool isPatient) {
+    std::ranges::copy(words, own.begin());
+    auto bytesOf = [](auto &list) { return reinterpret_cast<std::byte *>(list.data()); };
+    network.start(0, schedule, {{bytesOf(scratch), bytesOf(own), bytesOf(words)}}, nullptr);
     network.finish(0, nullptr, topic.words, isPatient);
-    return greatest;
   }
 
 private:
-  static Schedule scheduleFor(const Network &network) {
+  static Schedule scheduleFor(const Network &network, Collective::Combiner combiner, size_t count) {
     const Ranks &ranks = Ranks::ofProcess();
-    Collective all{.combiner = Collective::Combiner::Max,
+    Collective all{.combiner = combiner,
                    .groups = {std::vector<int64_t>(ranks.count)},
-                   .parts = {{.operandType = {DType::U64, {kWords}}}}};
+                   .parts = {{.operandType = {DType::U64, {int64_t(count)}}}}};
     std::iota(all.groups[0].begin(), all.groups[0].end(), 0);
     return scheduleCollective(all, ranks.count, ranks, network.hostOfRank());
   }
 
   Schedule schedule;
-  std::vector<uint64_t> scratch;
+  std::vector<uint64_t> scratch, own;
 };
 
 // A vote is a value above a rank. Of equal values, that of the first rank is the greatest.
@@ -61,11 +60,6 @@ constexpr uint64_t kRankMask = (1 << kRankBits) - 1;
 
 uint64_t vote(uint64_t value) { return value << kRankBits | (kRankMask - Ranks::ofProcess().own); }
 int voterOf(uint64_t vote) { return int(kRankMask - (vote & kRankMask)); }
-
-absl::Status marked(absl::Status status) {
-  status.SetPayload(kSharedMark, {});
-  return status;
-}
 
 } // namespace
 
@@ -76,8 +70,8 @@ Topic::Topic(std::string words, std::string_view identity)
 
 struct Meeting::State {
   Network &network;
-  Maximum<3> votes{network};
-  Maximum<256> text{network};
+  /// By combiner and number of words.
+  std::map<std::pair<Collective::Combiner, size_t>, WordReduction> reductions;
   std::mutex mutex;
   bool isLeaving = false, hasLeft = false;
 };
@@ -113,29 +107,35 @@ void Meeting::sayGoodbye() {
 
 Network &Meeting::network() const { return state.network; }
 
+void Meeting::reduce(const Topic &topic, Collective::Combiner combiner,
+                     std::span<uint64_t> words) const {
+  state.reductions.try_emplace({combiner, words.size()}, state.network, combiner, words.size())
+      .first->second.apply(words, state.network, topic, state.isLeaving);
+}
+
 absl::Status Meeting::agree(const Topic &topic, const absl::Status &outcome) const {
-  auto [high, low, failure] =
-      state.votes.of({vote(topic.key), vote(~topic.key), vote(uint64_t(outcome.code()))},
-                     state.network, topic, state.isLeaving);
+  std::array votes = {vote(topic.key), vote(~topic.key), vote(uint64_t(outcome.code()))};
+  reduce(topic, Collective::Combiner::Max, votes);
+  auto [high, low, failure] = votes;
   if (auto code = absl::StatusCode(failure >> kRankBits); code != absl::StatusCode::kOk) {
     std::string message = broadcast(topic, voterOf(failure), std::string(outcome.message()));
-    return marked({code, absl::StrCat(message, " (on rank ", voterOf(failure), ")")});
+    return markShared({code, absl::StrCat(message, " (on rank ", voterOf(failure), ")")});
   }
   if (voterOf(high) == voterOf(low))
     return absl::OkStatus();
   auto [first, second] = std::minmax({voterOf(high), voterOf(low)});
   std::string firstWords = broadcast(topic, first, topic.words);
-  return marked(absl::FailedPreconditionError(absl::StrCat(
+  return markShared(absl::FailedPreconditionError(absl::StrCat(
       "the ranks are out of step: rank ", first, " ", firstWords, ", but rank ", second, " ",
       broadcast(topic, second, topic.words),
       ". All ranks must run the same programs, and read the same arrays, in the same order")));
 }
 
 std::string Meeting::broadcast(const Topic &topic, int root, const std::string &text) const {
-  decltype(state.text)::Words words = {};
+  std::array<uint64_t, 256> words = {};
   if (root == Ranks::ofProcess().own)
     std::memcpy(words.data(), text.data(), std::min(text.size(), sizeof words - 1));
-  words = state.text.of(words, state.network, topic);
+  reduce(topic, Collective::Combiner::Max, words);
   return reinterpret_cast<const char *>(words.data());
 }
 
@@ -160,6 +160,11 @@ absl::StatusOr<std::string> wordOfFirstRank(const Topic &topic, const std::strin
   return meeting.broadcast(topic, 0, text);
 }
 
+absl::Status markShared(absl::Status failure) {
+  failure.SetPayload(kSharedMark, {});
+  return failure;
+}
+
 absl::Status shareFailure(const absl::Status &failure) {
   return failure.ok() || failure.GetPayload(kSharedMark) ? failure
                                                          : agreeOn(Topic("has failed"), failure);
@@ -171,6 +176,9 @@ namespace plait {
 
 int processIndex() { return runtime::Ranks::ofProcess().own; }
 int processCount() { return runtime::Ranks::ofProcess().count; }
-absl::Status barrier() { return runtime::agreeOn(runtime::Topic("is at a barrier")); }
+
+absl::Status barrier() {
+  return runtime::agreeOn(runtime::Topic("is at a barrier"), checkEnvironment());
+}
 
 } // namespace plait

@@ -27,6 +27,8 @@ public:
 
   /// Fails on every rank if `outcome` is an error on any, or else if their topics differ.
   absl::Status agree(const Topic &topic, const absl::Status &outcome = {}) const;
+  /// Combines each of `words` over all ranks, in place. The ranks must have agreed.
+  void reduce(const Topic &topic, Collective::Combiner combiner, std::span<uint64_t> words) const;
   /// What rank `root` gives as `text`, cut to 2 KiB. The ranks must have agreed.
   std::string broadcast(const Topic &topic, int root, const std::string &text) const;
   /// Runs `schedule`, and waits for it. The ranks must have agreed.
@@ -47,6 +49,9 @@ absl::Status agreeOn(const Topic &topic, const absl::Status &outcome = {});
 
 /// What rank 0 gives as `text`, after agreeing on `topic`.
 absl::StatusOr<std::string> wordOfFirstRank(const Topic &topic, const std::string &text);
+
+/// Notes that every rank has `failure`, so that shareFailure leaves it alone.
+absl::Status markShared(absl::Status failure);
 
 /// For an error that keeps this rank from a meeting: gives it to the ranks that wait there, unless
 /// it came out of a meeting. Returns it.

@@ -1,6 +1,6 @@
 #include "runtime/cluster/network.h"
 
-#include "runtime/machine_limits.h"
+#include "runtime/environment.h"
 #include "runtime/status_macros.h"
 
 #include <absl/strings/str_cat.h>
@@ -31,9 +31,7 @@ constexpr auto kTimeToAnswer = 2s;
 constexpr auto kSpinTime = 50ms;
 
 std::chrono::seconds timeLimit() {
-  constexpr int64_t kYear = 365 * 24 * 3600;
-  static const std::chrono::seconds limit(
-      std::min(positiveVariable("PLAIT_RANK_TIMEOUT").value_or(300), kYear));
+  static const std::chrono::seconds limit(Settings::read().rankTimeoutSeconds);
   return limit;
 }
 
@@ -65,6 +63,21 @@ std::string listRanks(const std::set<int> &ranks) {
                       listed < ranks.size() ? absl::StrCat("... (", ranks.size(), " in all)") : "");
 }
 
+constexpr char kRemedy[] = "Start the job with the mpirun that belongs to Open MPI's library, or "
+                           "set PLAIT_NO_MPI=1 to have each process work alone";
+
+/// A library that cannot talk to the launcher makes each process a job of its own, without a word.
+absl::Status confirmRanks(const OpenMpi &mpi, const Launcher &launcher) {
+  int own = 0, count = 0;
+  mpi.commRank(mpi.world, &own);
+  mpi.commSize(mpi.world, &count);
+  if (own == launcher.ranks.own && count == launcher.ranks.count)
+    return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat(
+      launcher.name, " started this process as rank ", launcher.ranks.own, " of ",
+      launcher.ranks.count, ", but to MPI it is rank ", own, " of ", count, ". ", kRemedy));
+}
+
 } // namespace
 
 Network::Network(const OpenMpi &mpi) : mpi(mpi) {
@@ -73,6 +86,11 @@ Network::Network(const OpenMpi &mpi) : mpi(mpi) {
 }
 
 absl::StatusOr<Network *> Network::join(void (*beforeLeaving)()) {
+  const Launcher &launcher = Launcher::ofProcess();
+  if (!launcher.servesOpenMpi)
+    return absl::FailedPreconditionError(absl::StrCat(
+        "this process is rank ", launcher.ranks.own, " of ", launcher.ranks.count, " under ",
+        launcher.name, ", where Plait cannot reach the other ranks. ", kRemedy));
   PLAIT_ASSIGN_OR_RETURN(OpenMpi mpi, OpenMpi::load());
   std::jthread watch = watchOver("starts MPI");
   int wasStarted = 0, hasEnded = 0, threading = 0;
@@ -88,6 +106,11 @@ absl::StatusOr<Network *> Network::join(void (*beforeLeaving)()) {
     return absl::FailedPreconditionError(
         "Plait calls MPI from a thread of its own, so MPI must be started by MPI_Init_thread with "
         "MPI_THREAD_MULTIPLE");
+  if (absl::Status status = confirmRanks(mpi, launcher); !status.ok()) {
+    if (!wasStarted)
+      mpi.finalize();
+    return status;
+  }
 
   static Network *network = new Network(mpi); // Its thread outlives main.
   network->beforeLeaving = beforeLeaving;

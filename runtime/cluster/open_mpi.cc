@@ -7,10 +7,10 @@ namespace plait::runtime {
 
 absl::StatusOr<OpenMpi> OpenMpi::load() {
   auto failure = [](const char *cause) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("this process was started by mpirun, but cannot load Open MPI (", cause,
-                     "). Put its folder in LD_LIBRARY_PATH, or set PLAIT_NO_MPI=1 to have each "
-                     "process work alone"));
+    return absl::FailedPreconditionError(absl::StrCat(
+        "this process was started as one of several ranks, but cannot load Open MPI (", cause,
+        "). Put its folder in LD_LIBRARY_PATH, or set PLAIT_NO_MPI=1 to have each "
+        "process work alone"));
   };
   // Open MPI's own plugins look for its symbols in the global scope.
   void *library = dlopen("libmpi.so.40", RTLD_NOW | RTLD_GLOBAL);
@@ -32,6 +32,8 @@ absl::StatusOr<OpenMpi> OpenMpi::load() {
   bind(mpi.initThread, "MPI_Init_thread");
   bind(mpi.queryThread, "MPI_Query_thread");
   bind(mpi.finalize, "MPI_Finalize");
+  bind(mpi.commRank, "MPI_Comm_rank");
+  bind(mpi.commSize, "MPI_Comm_size");
   bind(mpi.commDup, "MPI_Comm_dup");
   bind(mpi.commCreateKeyval, "MPI_Comm_create_keyval");
   bind(mpi.commSetAttr, "MPI_Comm_set_attr");

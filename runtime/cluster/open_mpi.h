@@ -29,6 +29,8 @@ struct OpenMpi {
   int (*initThread)(int *argc, char ***argv, int wanted, int *provided);
   int (*queryThread)(int *provided);
   int (*finalize)();
+  int (*commRank)(Communicator, int *rank);
+  int (*commSize)(Communicator, int *size);
   int (*commDup)(Communicator, Communicator *copy);
   int (*commCreateKeyval)(CopyHook, DeleteHook, int *key, void *state);
   int (*commSetAttr)(Communicator, int key, void *value);

@@ -43,7 +43,7 @@ public:
   /// Adds what this rank does towards filling the shards of `rank`. `to` is used if that is this
   /// one.
   void serve(int rank, const ShardedStorage &to) {
-    DeviceRange devices = ranks.devicesOf(rank, std::ssize(target.tileOfDevice));
+    DeviceRange devices = Ranks::holding(target).devicesOf(rank, std::ssize(target.tileOfDevice));
     std::set<int64_t> seen;
     for (int64_t device = devices.first; device < devices.end; ++device) {
       if (!seen.insert(target.tileOfDevice[device]).second)
@@ -86,7 +86,7 @@ private:
   /// A replica on `rank` if there is one. Otherwise different ranks ask different replicas.
   Endpoint nearest(const std::vector<int64_t> &replicas, int rank, int64_t offset) {
     int64_t devices = std::ssize(source.tileOfDevice);
-    DeviceRange there = ranks.devicesOf(rank, devices);
+    DeviceRange there = Ranks::holding(source).devicesOf(rank, devices);
     auto found = std::ranges::lower_bound(replicas, there.first);
     bool isThere = found != replicas.end() && there.contains(*found);
     int64_t device = isThere ? *found : replicas[rank % replicas.size()];

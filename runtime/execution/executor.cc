@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
+#include <random>
 #include <set>
 
 namespace plait::runtime {
@@ -28,6 +29,10 @@ public:
         devices(program.devices.size()) {
     for (size_t i = 0; i < devices.size(); ++i)
       devices[i].number = int32_t(program.devices.first + int64_t(i));
+    if (std::ranges::any_of(program.routines, &BoundRoutine::isSeed)) {
+      std::random_device entropy;
+      seed = std::uniform_int_distribution<uint64_t>()(entropy);
+    }
   }
 
   absl::Status allocateMemory(int seats);
@@ -101,6 +106,8 @@ private:
   /// A step at which devices stop, since it needs a collective that is still under way.
   size_t horizon = Lockstep::kNowhere;
   std::atomic<int64_t> checks = 0;
+  /// Only for a program that draws random numbers. All ranks have the same.
+  std::optional<uint64_t> seed;
   absl::FixedArray<Device, 16> devices;
 };
 
@@ -152,7 +159,9 @@ absl::Status Run::runAcrossRanks(Seat seat, const absl::Status &readiness) {
   if (!program.itinerary)
     program.itinerary = std::make_shared<Itinerary>(plan, meeting.network().hostOfRank());
   Lockstep lockstep(plan, *program.itinerary, meeting, seat);
-  PLAIT_RETURN_IF_ERROR(lockstep.begin(readiness));
+  PLAIT_RETURN_IF_ERROR(lockstep.begin(readiness, invocation.arguments, invocation.results));
+  if (seed)
+    meeting.reduce(program.itinerary->start, Collective::Combiner::Add, {&*seed, 1});
   auto resolveOwn = [&](int64_t number, const BufferRef &buffer) {
     return program.devices.contains(number)
                ? resolve(devices[number - program.devices.first], buffer)
@@ -287,6 +296,10 @@ void Run::callRoutine(const Device &device, Seat seat, int64_t routine, void *co
   if (control.mustEnd())
     return;
   const BoundRoutine &bound = program.routines[routine];
+  if (bound.isSeed) {
+    std::memcpy(buffers[0], &*seed, sizeof *seed);
+    return;
+  }
   const std::string &location = plan.routines[routine].location;
   if (absl::Status status = bound.call(buffers, seat); !status.ok())
     fail(device, location.empty() ? plan.steps[device.step].location : location,

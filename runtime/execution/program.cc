@@ -1,5 +1,6 @@
 #include "runtime/execution/program.h"
 
+#include "plait/environment.h"
 #include "plait/mesh.h"
 #include "runtime/errors.h"
 #include "runtime/memory/tiling.h"
@@ -110,11 +111,16 @@ int64_t peakBytesOf(const Plan &plan) {
 } // namespace
 
 absl::StatusOr<Program> Program::prepare(Plan plan) {
+  PLAIT_RETURN_IF_ERROR(checkEnvironment());
   PLAIT_RETURN_IF_ERROR(checkPlan(plan));
   Program program;
   program.peakBytes = peakBytesOf(plan);
-  program.devices = Ranks::ofProcess().ownDevices(plan.deviceCount);
-  program.isSpread = Ranks::ofProcess().spread(plan.deviceCount);
+  Ranks ranks = plan.isLocal ? Ranks() : Ranks::ofProcess();
+  program.devices = ranks.ownDevices(plan.deviceCount);
+  program.isSpread = ranks.spread(plan.deviceCount);
+  for (std::vector<Port> *ports : {&plan.arguments, &plan.results})
+    for (Port &port : *ports)
+      port.placement.isLocal = plan.isLocal && Ranks::ofProcess().spread(plan.deviceCount);
   program.sharesWork = plan.hasParallelKernels || plan.deviceCount > 1;
   for (const Routine &routine : plan.routines) {
     PLAIT_ASSIGN_OR_RETURN(BoundRoutine bound, bindRoutine(routine));

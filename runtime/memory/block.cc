@@ -1,6 +1,7 @@
 #include "runtime/memory/block.h"
 
 #include "plait/memory.h"
+#include "runtime/environment.h"
 #include "runtime/machine_limits.h"
 
 #include <absl/strings/str_cat.h>
@@ -109,7 +110,7 @@ public:
     return totals;
   }
 
-  std::atomic<bool> poison = positiveVariable("PLAIT_POISON_MEMORY").has_value();
+  std::atomic<bool> poison = Settings::read().poisonsMemory;
 
 private:
   struct FreeBlock {

@@ -12,7 +12,7 @@ namespace plait::runtime {
 absl::StatusOr<std::shared_ptr<ShardedStorage>> ShardedStorage::describe(const ArrayType &type,
                                                                          Placement placement) {
   PLAIT_RETURN_IF_ERROR(checkPlacement(type, placement));
-  const Ranks &ranks = Ranks::ofProcess();
+  const Ranks &ranks = Ranks::holding(placement);
   int64_t count = std::ssize(placement.tileOfDevice);
   PLAIT_RETURN_IF_ERROR(ranks.checkSpread(count));
   auto storage = std::make_shared<ShardedStorage>();

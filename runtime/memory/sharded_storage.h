@@ -29,6 +29,8 @@ struct ShardedStorage {
   Block block;
   std::shared_ptr<const void> borrowed;
   Event ready;
+  /// Whether all ranks are known to have the same replicas. A Meeting guards it.
+  mutable bool replicasAgree = false;
   /// If not null, each device's shard lies apart, in this list, which `borrowed` keeps alive.
   const Array *apart = nullptr;
 

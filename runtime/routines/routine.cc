@@ -14,6 +14,12 @@ struct Registration {
   absl::StatusOr<BoundRoutine> (*bind)(const Routine &);
 };
 
+absl::StatusOr<BoundRoutine> bindSeed(const Routine &routine) {
+  if (!routine.operandTypes.empty() || routine.resultTypes != std::vector{ArrayType{DType::U64}})
+    return wrongSignature(routine, "nothing, and gives a ui64 scalar");
+  return BoundRoutine{.isSeed = true};
+}
+
 constexpr Registration kRegistry[] = {
     {"callback", bindCallback},
     {"check.expect_almost_eq", bindExpectAlmostEq},
@@ -24,8 +30,10 @@ constexpr Registration kRegistry[] = {
     {"fft", bindFft},
     {"householder_product", bindHouseholderProduct},
     {"qr", bindQr},
+    {"seed", bindSeed},
     {"svd", bindSvd},
     {"triangular_solve", bindTriangularSolve},
+    {"tridiagonal_solve", bindTridiagonalSolve},
 };
 
 std::string listed(const std::vector<ArrayType> &types) {

@@ -18,6 +18,8 @@ struct BoundRoutine {
   /// Whether it has enough work to share between threads.
   bool isParallel = false;
   bool isCheck = false;
+  /// Whether its one result is the run's seed. The executor writes that, and `call` is null.
+  bool isSeed = false;
 };
 
 /// Finds the routine by its name, and checks its types and parameters.
@@ -27,6 +29,7 @@ absl::StatusOr<BoundRoutine> bindRoutine(const Routine &routine);
 absl::StatusOr<BoundRoutine> bindFft(const Routine &routine);
 absl::StatusOr<BoundRoutine> bindCholesky(const Routine &routine);
 absl::StatusOr<BoundRoutine> bindTriangularSolve(const Routine &routine);
+absl::StatusOr<BoundRoutine> bindTridiagonalSolve(const Routine &routine);
 absl::StatusOr<BoundRoutine> bindQr(const Routine &routine);
 absl::StatusOr<BoundRoutine> bindHouseholderProduct(const Routine &routine);
 absl::StatusOr<BoundRoutine> bindEigh(const Routine &routine);

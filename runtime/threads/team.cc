@@ -1,5 +1,6 @@
 #include "runtime/threads/team.h"
 
+#include "runtime/environment.h"
 #include "runtime/machine_limits.h"
 #include "runtime/ranks.h"
 
@@ -29,7 +30,7 @@ std::atomic<Team *> currentTeam = nullptr;
 int countUsableThreads() {
   int64_t cores = std::min<int64_t>(sysconf(_SC_NPROCESSORS_ONLN), readContainerLimits().cores);
   int64_t threads = std::clamp<int64_t>(cores / Ranks::ofProcess().onHost, 1, omp_get_num_procs());
-  return int(std::min(threads, positiveVariable("PLAIT_NUM_THREADS").value_or(threads)));
+  return int(std::min(threads, Settings::read().threads.value_or(threads)));
 }
 
 /// A team that is smaller than its affinity mask stays unbound, or all such processes on a machine

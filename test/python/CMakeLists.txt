@@ -21,6 +21,7 @@ function(framework_test name topic environment devices)
 endfunction()
 
 framework_test(torch torch torch 1)
+framework_test(torch.ranks torch_ranks torch 1 SLOW)
 framework_test(pretrained pretrained transformers 1 SLOW)
 if(PLAIT_BUILD_PJRT)
   framework_test(jax jax jax 8)

@@ -71,13 +71,39 @@ class EveryRank(unittest.TestCase):
         with self.assertRaisesRegex(RuntimeError, "0 reads an array of type 4x6xf32, .* barrier"):
             x.numpy() if RANK == 0 else pl.barrier()
 
-    def test_ranks_that_leave_a_loop_at_different_times(self):
-        limit = 1000 if RANK == 1 else 100
-        x = pl.while_loop(lambda x: x.sum() < limit, lambda x: x * 2, spread(counting(2, 3)))
-        with self.assertRaisesRegex(
-            RuntimeError, "finished the run, but rank 1 has device . at the"
+    def test_replicated_inputs_must_be_the_same(self):
+        own, x = counting(5, 7) + (RANK == RANKS - 1), spread(counting(5, 7))
+        unmarked = pl.tensor(own)
+        pl.manual_seed(RANK)
+        for make in (
+            lambda: x * float(RANK),
+            lambda: x + pl.rand(5, 7),
+            lambda: x + unmarked,
+            lambda: x + spread(own, (None, None)),
+            lambda: x + spread(own, (None, "b")),
         ):
-            x.numpy()
+            with self.assertRaisesRegex(ValueError, "an input of the program.* differs between"):
+                pl.evaluate(make())
+        np.testing.assert_array_equal(unmarked, own)
+        with self.assertRaisesRegex(ValueError, "a tensor to save .* differs between ranks"):
+            pl.save_safetensors(FOLDER / "mixed", {"own": unmarked})
+
+    def test_equal_replicas_pass_wherever_they_come_from(self):
+        computed = pl.mark_sharding(spread(counting(5, 7)) * 2, MESH, (None, "b"))
+        pl.evaluate(computed)
+        x = spread(counting(5, 7) * 2, (None, "b")) if RANK == 1 else computed
+        self.assertEqual(x.sum().item(), 1190)
+
+    def test_only_its_own_parts_of_a_split_tensor_matter_to_a_rank(self):
+        owners = spread(np.full(6, RANK, "f4"), (("a", "b"),)) + 0
+        np.testing.assert_array_equal(owners, np.arange(6) * RANKS // 6)
+
+    def test_a_local_mesh_keeps_each_rank_to_itself(self):
+        x = spread(counting(5, 7), mesh=MESH.local())
+        for _ in range(RANK + 1):
+            self.assertEqual((x * float(RANK)).sum().item(), 595 * RANK)
+        for mesh in (MESH, MESH.local()):
+            np.testing.assert_array_equal(pl.mark_sharding(x, mesh, ("b", "a")) + 0, counting(5, 7))
 
     def test_exhausted_memory_is_an_error_everywhere(self):
         with self.assertRaisesRegex(MemoryError, r"cluster_job.py:\d+.* each of 6 devices"):

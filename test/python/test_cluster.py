@@ -41,6 +41,47 @@ func.func @main() -> tensor<4xui32> {
 }
 """
 
+# Each device goes round a loop with a collective as often as its number says.
+PARTING = """
+sdy.mesh @mesh = <["x"=2]>
+func.func @main() -> tensor<ui32> {
+  %0 = sdy.manual_computation() in_shardings=[] out_shardings=[<@mesh, []>] manual_axes={"x"} () {
+    %id = stablehlo.partition_id : tensor<ui32>
+    %zero = stablehlo.constant dense<0> : tensor<ui32>
+    %end = stablehlo.while(%i = %zero) : tensor<ui32> cond {
+      %more = stablehlo.compare LT, %i, %id : (tensor<ui32>, tensor<ui32>) -> tensor<i1>
+      stablehlo.return %more : tensor<i1>
+    } do {
+      %next = "stablehlo.collective_permute"(%i) {source_target_pairs = dense<[[0, 1]]> : tensor<1x2xi64>,
+          channel_handle = #stablehlo.channel_handle<handle = 1, type = 1>}
+          : (tensor<ui32>) -> tensor<ui32>
+      stablehlo.return %next : tensor<ui32>
+    }
+    sdy.return %end : tensor<ui32>
+  } : () -> tensor<ui32>
+  return %0 : tensor<ui32>
+}
+"""
+
+# The check fails unless both devices draw the same numbers.
+DRAWING = """
+sdy.mesh @mesh = <["x"=2]>
+!row = tensor<4xf32>
+func.func @main() {
+  %zero = stablehlo.constant dense<0.0> : tensor<f32>
+  %one = stablehlo.constant dense<1.0> : tensor<f32>
+  %shape = stablehlo.constant dense<4> : tensor<1xi64>
+  %x = stablehlo.rng %zero, %one, %shape, distribution = UNIFORM
+      : (tensor<f32>, tensor<f32>, tensor<1xi64>) -> !row
+  %whole = sdy.sharding_constraint %x <@mesh, [{}]> : !row
+  %split = sdy.sharding_constraint %whole <@mesh, [{"x"}]> : !row
+  %held = stablehlo.optimization_barrier %split : !row
+  stablehlo.custom_call @check.expect_eq(%held, %whole) : (!row, !row) -> ()
+  return
+}
+"""
+SUM = 'print(pl.mark_sharding(pl.tensor([1, 2]), pl.Mesh((2,), ("x",)), ("x",)).sum().item())'
+
 
 def last_loss(output):
     return float(re.findall(r"loss (\S+)", output)[-1])
@@ -98,6 +139,35 @@ class Cluster(unittest.TestCase):
         self.assertEqual(result.stdout, "status 1\n" * 2)
         self.assertEqual(len(re.findall(r"f.mlir:8:5: device 3: check", result.stderr)), 2)
         self.assertIn("(on rank 1)", result.stderr)
+
+    def test_ranks_that_leave_a_loop_at_different_times(self):
+        (self.folder / "f.mlir").write_text(PARTING)
+        result = run(*mpirun(2), TOOLS / "plait-run", self.folder / "f.mlir")
+        self.assert_fails(result, "finished the run, but rank 1 has device 1 at the")
+
+    def test_all_ranks_draw_with_one_seed(self):
+        (self.folder / "f.mlir").write_text(DRAWING)
+        output_of(*mpirun(2), TOOLS / "plait-run", self.folder / "f.mlir")
+
+    def test_a_library_that_disagrees_with_the_launcher_is_refused(self):
+        result = run(*mpirun(1), "env", "OMPI_COMM_WORLD_SIZE=2", *python(SUM))
+        self.assert_fails(result, "as rank 0 of 2, but to MPI it is rank 0 of 1")
+
+    def test_another_launcher_gives_ranks_but_cannot_spread_a_mesh(self):
+        code = f"print(pl.process_index(), pl.process_count())\n{SUM}"
+        for rank, count in [("PMI_RANK", "PMI_SIZE"), ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS")]:
+            result = run(*python(code), env={**os.environ, rank: "1", count: "2"})
+            self.assertEqual(result.stdout, "1 2\n")
+            self.assert_fails(result, "cannot reach the other ranks.* PLAIT_NO_MPI=1")
+
+    def test_a_variable_that_cannot_be_read_is_an_error(self):
+        for command in (
+            python("pl.devices()"),
+            python("pl.ones(2).sum().item()"),
+            [TOOLS / "plait-run", "f.mlir"],
+        ):
+            result = run(*command, env={**os.environ, "PLAIT_NUM_DEVICES": "four"})
+            self.assert_fails(result, 'PLAIT_NUM_DEVICES must be an integer .*, not "four"')
 
     def test_a_run_that_one_rank_refuses_fails_on_all(self):
         program = TOOLS.parent / "test" / "runtime_test"

@@ -28,6 +28,8 @@ struct CompileOptions {
   bool strict = false;
   /// Infers for arguments and results only even splits over whole axes, as JAX needs.
   bool evenBoundary = false;
+  /// Keeps all devices in this process, even if it is one of several ranks. See Mesh::local.
+  bool local = false;
 };
 
 struct CompileStatistics {

@@ -23,6 +23,9 @@ def _find_library() -> Path:
 
 
 def initialize() -> None:
+    platforms = jax.config.jax_platforms.split(",") if jax.config.jax_platforms else []
+    if platforms and PLATFORM not in platforms:
+        return
     # The priority of JAX's CPU back end is 0, so that stays the default.
     xla_bridge.register_plugin(
         PLATFORM,
@@ -30,10 +33,11 @@ def initialize() -> None:
         library_path=str(_find_library()),
         options={"callback_handler": callbacks.HANDLER_ADDRESS},
     )
-    platforms = (jax.config.jax_platforms or "").split(",")
-    if PLATFORM not in platforms:
-        # JAX starts every back end, and would warn those who never use this one.
-        xla_bridge._backend_factories[PLATFORM].experimental = False
+    if not platforms:
+        # JAX starts every back end. Those who never use this one must get no warning from it, and
+        # no error where it cannot start, as under jax.distributed. JAX keeps that for who asks.
+        registration = xla_bridge._backend_factories[PLATFORM]
+        registration.experimental, registration.fail_quietly = False, True
     elif "cpu" not in platforms:
         # JAX puts the arguments of a callback on a CPU device.
         jax.config.update("jax_platforms", ",".join([*platforms, "cpu"]))

@@ -60,7 +60,8 @@ def mark_sharding(tensor: T, mesh: plait.Mesh, spec: Spec) -> T:
         raise RuntimeError("mark_sharding must be called outside the compiled function")
     if len(spec) != given.dim():
         raise ValueError(f"the spec {spec} does not fit a tensor of shape {tuple(given.shape)}")
-    _shardings[given] = plait.Sharding(mesh, spec)
+    # The ranks of a PyTorch job each have their own data, and exchange it themselves.
+    _shardings[given] = plait.Sharding(mesh.local(), spec)
     _watch_modules()
     return tensor
 

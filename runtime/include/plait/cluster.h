@@ -1,4 +1,5 @@
-// The processes of a job that mpirun started. docs/cluster.md has the rules that they follow.
+// The processes of a job that a launcher such as mpirun started. docs/cluster.md has the rules that
+// they follow.
 #ifndef PLAIT_CLUSTER_H
 #define PLAIT_CLUSTER_H
 
@@ -6,7 +7,7 @@
 
 namespace plait {
 
-/// This process's MPI rank, and the number of ranks: 0 and 1 without mpirun. Neither loads MPI.
+/// This process's MPI rank, and the number of ranks: 0 and 1 without a launcher. Neither loads MPI.
 int processIndex();
 int processCount();
 

@@ -55,6 +55,8 @@ public:
 
   /// Checks `array` as argument number `index`, and spreads it over the devices.
   absl::StatusOr<DeviceArray> placeArgument(size_t index, const Array &array) const;
+  /// The same for an array under any placement, as a run would do it. Ranks call this together.
+  absl::StatusOr<DeviceArray> placeArgument(size_t index, const DeviceArray &array) const;
 
   /// Runs the program on the calling thread and the team, and waits for it.
   absl::StatusOr<RunResult> run(const Mesh &mesh, std::span<const DeviceArray> arguments,

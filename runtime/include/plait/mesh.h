@@ -44,6 +44,11 @@ public:
   absl::StatusOr<std::vector<Mesh>> split(const Shape &shape) const;
   /// The same devices in the same order, on other axes.
   absl::StatusOr<Mesh> reshape(Shape shape, std::vector<std::string> axisNames) const;
+  /// The same layout, with all its devices in this process, so that each rank of a job computes on
+  /// its own data. A mesh that is not spread over ranks is returned as it is.
+  absl::StatusOr<Mesh> local() const;
+  /// Whether local() keeps this mesh from being spread over ranks.
+  bool isLocal() const;
 
   /// Waits until the work that was enqueued on this mesh has ended, whatever its outcome.
   void synchronize() const;
@@ -55,7 +60,7 @@ public:
   /// Is stopped when the mesh closes, so that work of your own can end with it.
   const std::stop_token &closing() const;
 
-  /// Compares layouts: shape, axis names and devices.
+  /// Compares layouts: shape, axis names, devices and isLocal().
   bool operator==(const Mesh &other) const;
 
 private:

@@ -14,6 +14,8 @@ struct Placement {
   std::vector<int64_t> tileOfDevice;
   /// ...unless this is not empty: the array is then a sum, and this gives each device's term.
   std::vector<int64_t> termOfDevice;
+  /// Whether all the devices are in this process, though it is one of several ranks.
+  bool isLocal = false;
 
   /// The whole array on each of `devices`.
   static Placement replicated(int64_t rank, int64_t devices);

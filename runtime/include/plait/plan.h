@@ -119,6 +119,8 @@ struct Plan {
   /// Stands for each device's graph, constants included, when ranks check that they run the same
   /// program.
   uint64_t fingerprint = 0;
+  /// Whether all devices run in this process, even if it is one of several ranks.
+  bool isLocal = false;
 };
 
 } // namespace plait::runtime
