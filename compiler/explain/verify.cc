@@ -3,6 +3,7 @@
 
 #include "compiler/diagnostics.h"
 #include "compiler/module_state.h"
+#include "dialects/plait/builder.h"
 #include "passes/interpret/interpreter.h"
 #include "passes/passes.h"
 #include "runtime/errors.h"
@@ -67,6 +68,20 @@ void returnEverything(FuncOp function) {
                                                     mlir::ValueRange(values).getTypes()));
 }
 
+/// Gives the random numbers of `function` a fixed seed, and returns whether it draws any.
+bool fixSeed(FuncOp function) {
+  bool draws = false;
+  function.walk([&](mlir::plait::RoutineOp op) {
+    if (op.getCallee() != "seed" || op.getNumResults() != 1)
+      return;
+    mlir::Value seed = op.getResult(0);
+    seed.replaceAllUsesWith(mlir::plait::GraphBuilder(op).integerLike(seed, 0));
+    op.erase();
+    draws = true;
+  });
+  return draws;
+}
+
 absl::StatusOr<std::vector<Array>> compileAndRun(mlir::ModuleOp graph,
                                                  std::span<const Array> arguments,
                                                  const CompileOptions &options) {
@@ -127,6 +142,12 @@ absl::Status verify(const Module &module, std::span<const Array> arguments,
   auto function = graph->lookupSymbol<FuncOp>(options.function);
   PLAIT_ASSIGN_OR_RETURN(reference::Literals inputs,
                          toLiterals("argument", function.getArgumentTypes(), arguments));
+  // What one run has drawn cannot be drawn again.
+  std::vector<Array> repeatable;
+  if (fixSeed(function)) {
+    PLAIT_ASSIGN_OR_RETURN(repeatable, compileAndRun(*graph, arguments, options));
+    results = repeatable;
+  }
   PLAIT_ASSIGN_OR_RETURN(std::optional<Difference> last,
                          compare(function, inputs, results, errors));
   if (!last)

@@ -95,6 +95,7 @@ mlir::LogicalResult prepare(mlir::ModuleOp module, Program &program) {
   if (!module->hasAttr("mhlo.num_partitions"))
     module->setAttr("mhlo.num_partitions",
                     mlir::Builder(module).getI64IntegerAttr(request.partitions));
+  module->setAttr(mlir::plait::stablehlo::kForXlaAttr, mlir::UnitAttr::get(module.getContext()));
   // The program is that of one replica, which is run for each.
   module->removeAttr("mhlo.num_replicas");
   bool isPartitioned = request.partitions > 1;

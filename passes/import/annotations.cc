@@ -9,14 +9,7 @@ Tensors importConstraint(StringRef attribute, SourceOp &op) {
   auto spec = op.importer.shardings.resolve(op.find(attribute), op[0].type(), b.getLoc());
   if (!op.absorb(succeeded(spec)))
     return {};
-  Tensors results = constrain(b, op.operands, *spec);
-  // A constraint that nothing uses speaks of its operand. Negative groups are no user's.
-  if (op.source->use_empty() && op.source->getName().stripDialect() == "sharding_constraint") {
-    int64_t group = -op.importer.takeSerial();
-    for (Value part : partsOf({op[0], results[0]}))
-      ShardingGroupOp::create(b, part, group);
-  }
-  return results;
+  return constrain(b, op.operands, *spec);
 }
 
 Tensors importEdge(SourceOp &op) {
@@ -63,13 +56,30 @@ Tensors importManualComputation(SourceOp &op) {
   ArrayRef<Attribute> axes = op.array("manual_axes");
   if (!op.require(llvm::all_of(axes, llvm::IsaPred<StringAttr>), "manual_axes must be names"))
     return {};
-  auto manual = ManualOp::create(b, partTypesOf(op.results), partsOf(op.operands),
-                                 listForParts(b, inputs, typesOf(op.operands)),
+  Tensors operands = op.operands;
+  TensorTypes locals = leavesOf(op.region().getArgumentTypes());
+  // Each shard draws its own random numbers, as each iteration of a loop does.
+  Value iteration = op.importer.isIterationHidden() ? Value() : op.importer.getInnerIteration();
+  if (iteration) {
+    sharding::MeshAttr mesh = op.importer.shardings.getMainMesh();
+    if (!inputs.empty() || !outputs.empty())
+      mesh = (inputs.empty() ? outputs : inputs).front().getMesh();
+    sharding::DimSharding split;
+    for (auto [i, name] : llvm::enumerate(mesh.getNames()))
+      if (llvm::is_contained(axes, name))
+        split.axes.push_back(mesh.getAxis(static_cast<int64_t>(i)));
+    Type count = elementOf(iteration);
+    operands.push_back(b.add(b.iota(count, sharding::sizeOf(split.axes), 0), iteration));
+    inputs.push_back(sharding::SpecAttr::get(b.getContext(), mesh, split, {}, {}));
+    locals.push_back(RankedTensorType::get({1}, count));
+  }
+  auto manual = ManualOp::create(b, partTypesOf(op.results), partsOf(operands),
+                                 listForParts(b, inputs, typesOf(operands)),
                                  listForParts(b, outputs, op.results), b.getArrayAttr(axes));
-  op.importer.buildRegion(manual.getBody(), leavesOf(op.region().getArgumentTypes()),
-                          [&](const Tensors &arguments) {
-                            return op.importer.inlineIsolated(op, "the body", arguments);
-                          });
+  op.importer.buildRegion(manual.getBody(), locals, [&](Tensors arguments) {
+    Value own = iteration ? b.reshape(arguments.pop_back_val().re, {}) : Value();
+    return op.importer.inlineIsolated(op, "the body", arguments, own);
+  });
   if (!op.ok() || !op.absorb(succeeded(manual.verify())))
     return {};
   return fromParts(manual.getResults(), op.results);

@@ -11,6 +11,11 @@ constexpr int64_t kMaxEvaluatedElements = 1 << 12;
 
 } // namespace
 
+Value skipBarrier(Value value) {
+  auto barrier = value.getDefiningOp<BarrierOp>();
+  return barrier ? barrier.getOperand(cast<OpResult>(value).getResultNumber()) : value;
+}
+
 DenseElementsAttr ConstantEvaluator::evaluate(Value value) {
   // A body that is not yet in the function may be dropped, and its values' addresses used again.
   DenseMap<Value, reference::Literal> passing;
@@ -24,6 +29,14 @@ DenseElementsAttr ConstantEvaluator::evaluate(Value value) {
       continue;
     }
     Operation *op = stack.back().getDefiningOp();
+    if (Value source = skipBarrier(stack.back()); source != stack.back()) {
+      if (isKnown(source))
+        tableOf(stack.back())
+            .try_emplace(stack.back(), reference::Literal(tableOf(source).at(source)));
+      else
+        stack.push_back(source);
+      continue;
+    }
     if (!op || countOf(stack.back()) > kMaxEvaluatedElements || isa<ReduceWindowOp>(op) ||
         !(isa<ShardOp>(op) || (isa<PlaitDialect>(op->getDialect()) && reference::canEvaluate(op))))
       return nullptr;

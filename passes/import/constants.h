@@ -6,6 +6,10 @@
 
 namespace mlir::plait::importer {
 
+/// The operand that `value` stands for if it is a barrier's result, and otherwise `value`. It is
+/// for the places that can take nothing but a constant.
+Value skipBarrier(Value value);
+
 /// Evaluates small tensors that follow from constants alone, and remembers them.
 class ConstantEvaluator {
 public:

@@ -1,4 +1,4 @@
-// Calls, loops and branches, and the ops on tuples and tokens, which dissolve.
+// Calls, loops, branches and barriers, and the ops on tuples and tokens, which dissolve.
 #include "passes/import/importer.h"
 
 namespace mlir::plait::importer {
@@ -118,6 +118,15 @@ Tensors importTupleElement(SourceOp &op) {
 
 Tensors passThrough(SourceOp &op) { return op.operands; }
 
+/// A scalar body becomes one formula, which has no place for a barrier.
+Tensors importBarrier(SourceOp &op) {
+  if (op.operands.empty() || !isInFunction(op.b.getBlock()))
+    return op.operands;
+  TensorTypes types = typesOf(op.operands);
+  return fromParts(BarrierOp::create(op.b, partTypesOf(types), partsOf(op.operands)).getResults(),
+                   types);
+}
+
 Tensors importAsyncStart(SourceOp &op) {
   return op.importer.inlineRegion(op, op.region(), "the body", op.operands, std::nullopt);
 }
@@ -142,7 +151,7 @@ void addControlRules(Rules &rules) {
   for (StringRef name : {"@annotate_device_placement", "@LayoutConstraint"})
     rules[name] = {passThrough, 1};
   rules["stablehlo.create_token"] = {passThrough, 0, 1, 0, true};
-  rules["stablehlo.optimization_barrier"] = {passThrough, kAnyCount, kAnyCount, 0, true};
+  rules["stablehlo.optimization_barrier"] = {importBarrier, kAnyCount, kAnyCount, 0, true};
 }
 
 } // namespace mlir::plait::importer

@@ -1,5 +1,6 @@
 #include "passes/import/importer.h"
 
+#include "dialects/stablehlo/conventions.h"
 #include "passes/import/custom_calls.h"
 
 #include "llvm/Support/SaveAndRestore.h"
@@ -63,7 +64,8 @@ bool requireTypes(SourceOp &op, StringRef role, StringRef verb, ArrayRef<RankedT
 } // namespace
 
 Importer::Importer(ModuleOp module, Shardings &shardings)
-    : builder(module.getLoc(), module.getContext()), shardings(shardings), functions(module) {
+    : builder(module.getLoc(), module.getContext()), shardings(shardings),
+      followsXla(stablehlo::isWrittenForXla(module)), functions(module) {
   module.walk(
       [&](Operation *op) { countsIterations |= op->getName().getStringRef() == "stablehlo.rng"; });
 }
@@ -109,9 +111,12 @@ Tensors Importer::inlineRegion(SourceOp &op, Region &region, StringRef role,
   return std::move(*returned);
 }
 
-Tensors Importer::inlineIsolated(SourceOp &op, StringRef role, ArrayRef<Tensor> arguments) {
+Tensors Importer::inlineIsolated(SourceOp &op, StringRef role, ArrayRef<Tensor> arguments,
+                                 Value ownIteration) {
   Frame inner{frame->caller};
   llvm::SaveAndRestore scope(frame, &inner);
+  llvm::SaveAndRestore visible(iteration, ownIteration);
+  llvm::SaveAndRestore hidden(hidesIteration, hidesIteration && !ownIteration);
   return inlineRegion(op, op.region(), role, arguments, std::nullopt);
 }
 
@@ -132,14 +137,19 @@ Value Importer::getIteration() {
   return iteration ? iteration : builder.integer(builder.getIntegerType(64, /*isSigned=*/false), 0);
 }
 
+Value Importer::getInnerIteration() {
+  if (!countsIterations)
+    return {};
+  // A large odd factor keeps the counts of an inner loop apart in each iteration of the outer.
+  Value outer = getIteration();
+  return builder.mul(outer, builder.integerLike(outer, 0x5851F42D4C957F2D));
+}
+
 Tensors Importer::buildWhile(ArrayRef<Tensor> inits, function_ref<Tensors(Tensors)> condition,
                              function_ref<Tensors(Tensors)> body) {
   Tensors carried(inits);
-  if (countsIterations) {
-    // A large odd factor keeps the counts of an inner loop apart in each iteration of the outer.
-    Value outer = getIteration();
-    carried.push_back(builder.mul(outer, builder.integerLike(outer, 0x5851F42D4C957F2D)));
-  }
+  if (Value first = getInnerIteration())
+    carried.push_back(first);
   TensorTypes types = typesOf(carried);
   auto loop = WhileOp::create(builder, partTypesOf(types), partsOf(carried));
   auto fill = [&](Region &region, function_ref<Tensors(Tensors)> build) {

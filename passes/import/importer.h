@@ -20,6 +20,8 @@ public:
   Shardings &shardings;
   ConstantEvaluator constants;
   ManualRegions manualRegions;
+  /// See stablehlo::isWrittenForXla.
+  const bool followsXla;
 
   /// The program must have passed checkProgram, here and in all that follows.
   /// Imports the body of `function` at the builder, and returns what it returns.
@@ -34,7 +36,9 @@ public:
                        std::optional<ArrayRef<RankedTensorType>> results);
 
   /// The same for an op's one region, which may use no value from outside, and return any types.
-  Tensors inlineIsolated(SourceOp &op, StringRef role, ArrayRef<Tensor> arguments);
+  /// `ownIteration`, unless it is null, is what getIteration gives there.
+  Tensors inlineIsolated(SourceOp &op, StringRef role, ArrayRef<Tensor> arguments,
+                         Value ownIteration);
 
   /// Gives `target` a block that takes the parts of `arguments` and yields what `body` returns.
   void buildRegion(Region &target, ArrayRef<RankedTensorType> arguments,
@@ -47,8 +51,12 @@ public:
   Tensors buildFor(int64_t count, ArrayRef<Tensor> inits,
                    function_ref<Tensors(Value, Tensors)> body);
 
-  /// A ui64 that tells apart the iterations of the loops around the builder, for stablehlo.rng.
+  /// A ui64 that tells apart the iterations of the loops around the builder, and the shards of the
+  /// manual regions around it, for stablehlo.rng.
   Value getIteration();
+  /// The first of consecutive iterations for a loop or a manual region that starts at the builder.
+  /// Null if the program has no use for them.
+  Value getInnerIteration();
   /// Whether the builder is in a scalar body, or in a region that is cut off from a loop around it.
   bool isIterationHidden() const { return hidesIteration; }
 

@@ -1,4 +1,6 @@
 // Ops that read or write at positions that are known at run time.
+#include "passes/import/expression.h"
+#include "passes/import/importer.h"
 #include "passes/import/scalar_body.h"
 
 namespace mlir::plait::importer {
@@ -129,6 +131,19 @@ struct Indexing {
     return pick(sizes, otherDims(std::ssize(sizes), tableBatch));
   }
 
+  /// Moves each window that is partly out of bounds wholly out of them. `starts` are the indices,
+  /// as splitIndices gives them.
+  void dropPartialWindows(MutableArrayRef<Value> starts, ArrayRef<int64_t> window) const {
+    for (auto [dim, size] : llvm::zip_equal(kept, window)) {
+      const int64_t *indexed = llvm::find(dims, dim);
+      if (size == 1 || indexed == dims.end())
+        continue;
+      Value &start = starts[indexed - dims.begin()];
+      Expr wide = Expr(op.b, start).to(op.b.getI64Type());
+      start = select((wide >= 0) & (wide <= tableShape[dim] - size), wide, tableShape[dim]);
+    }
+  }
+
   SourceOp &op;
   Value indices;
   Dims tableShape, windowDims, dropped, tableBatch;
@@ -193,6 +208,8 @@ Tensors importScatter(SourceOp &op) {
     return inputs;
 
   SmallVector<Value> indices = indexing.splitIndices();
+  if (op.importer.followsXla)
+    indexing.dropPartialWindows(indices, window);
   for (auto [input, update] : llvm::zip_equal(inputs, updates)) {
     input = reshape(op.b, input, indexing.tableShape);
     update = reshape(op.b, transpose(op.b, update, indexing.order),

@@ -123,11 +123,26 @@ Tensors importBitGenerator(SourceOp &op) {
       b.reshape(bits.to(unsignedType(b, width)).as(output.getElementType()), output.getShape())};
 }
 
+/// A key that differs between runs, replicas, iterations and the shards of a manual region, and is
+/// the same on all devices that share the work of one tensor.
+Expr makeKey(Importer &importer) {
+  GraphBuilder &b = importer.builder;
+  Type wide = unsignedType(b, 64);
+  Value seed =
+      RoutineOp::create(b, TypeRange(scalarType(wide)), "seed", ValueRange(), ArrayRef<double>(), 0)
+          .getResult(0);
+  Expr key = Expr(b, seed) + Expr(b, importer.getIteration());
+  if (importer.shardings.replicas == 1)
+    return key;
+  Expr device = Expr(b, DeviceIndexOp::create(b, scalarType(b.getI32Type()))).to(wide);
+  return key + ((device / importer.shardings.partitions) << 44);
+}
+
 Tensors importRng(SourceOp &op) {
   GraphBuilder &b = op.b;
   bool isNormal = op.choice("rng_distribution", {"UNIFORM", "NORMAL"}) == 1;
   op.require(!op.importer.isIterationHidden(),
-             "would repeat its numbers in a scalar body, or in a manual region inside a loop; use "
+             "would repeat its numbers in a scalar body, or in a plait.manual inside a loop; use "
              "rng_bit_generator");
   op.takeConstantOperand("shape");
   op.requireResultShape(op.integers("shape"));
@@ -135,7 +150,7 @@ Tensors importRng(SourceOp &op) {
   if (!op.requireUniform(isNormal ? kFloat : static_cast<Kinds>(kBits | kFloat)))
     return {};
   Type element = op[0].element(), wide = unsignedType(b, 64);
-  Expr key = Expr(b, op.importer.getIteration()), first(b, op[0].re), second(b, op[1].re);
+  Expr key = makeKey(op.importer), first(b, op[0].re), second(b, op[1].re);
   Expr counter = countFrom(key.like(op.importer.takeSerial()) << 44, op.result().getShape());
   Words words = threeFry(key, counter);
   Expr bits = joinWords(words[0], words[1]);

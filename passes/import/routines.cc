@@ -91,6 +91,22 @@ Tensors importTriangularSolve(SourceOp &op) {
   return {convert(b, left ? x : adjoint(b, x, false), op[1].element())};
 }
 
+/// It takes the lower, main and upper diagonals, and the right-hand sides.
+Tensors importTridiagonalSolve(SourceOp &op) {
+  Tensor rhs = op[3];
+  if (!op.requireKind("the right-hand sides", rhs.element(), kInexact) ||
+      !op.require(rhs.rank() >= 2, rhs.type(), " does not hold matrices"))
+    return {};
+  for (Tensor diagonal : ArrayRef(op.operands).drop_back())
+    op.requireType("a diagonal", diagonal, rhs.type().clone(rhs.shape().drop_back()));
+  if (!op.ok())
+    return {};
+  auto inputs = llvm::map_to_vector(op.operands, [&](Tensor x) { return widen(op.b, x); });
+  Tensor x =
+      callRoutine(op.b, "tridiagonal_solve", inputs, inputs[3].type(), {}, rhs.rank() - 2)[0];
+  return {convert(op.b, x, rhs.element())};
+}
+
 /// Calls a routine on batches of matrices, with the op's results as `shapes` gives them, after the
 /// batch. A result of one dimension is real if `valuesAreReal`.
 Tensors decompose(SourceOp &op, StringRef name, Tensors inputs, ArrayRef<Dims> shapes,
@@ -193,6 +209,7 @@ void addRoutineRules(Rules &rules) {
   rules["@ProductOfElementaryHouseholderReflectors"] = {importHouseholderProduct, 2};
   rules["@Eigh"] = {importEigh, 1, 2};
   rules["@plait.svd"] = {importSvd, 1, kAnyCount};
+  rules["@plait.tridiagonal_solve"] = {importTridiagonalSolve, 4};
   for (StringRef name : {"@check.expect_eq", "@check.expect_close", "@check.expect_almost_eq"})
     rules[name] = {importCheck, 2, 0};
 }

@@ -14,6 +14,11 @@ constexpr int kMaxConstantDepth = 16;
 Value copyConstant(OpBuilder &builder, Value value, IRMapping &copies, int depth = 0) {
   if (Value copy = copies.lookupOrNull(value))
     return copy;
+  if (Value source = skipBarrier(value); source != value && depth <= kMaxConstantDepth) {
+    Value copy = copyConstant(builder, source, copies, depth + 1);
+    copies.map(value, copy);
+    return copy;
+  }
   Operation *definition = value.getDefiningOp();
   if (!isa_and_present<HasFormula>(definition) || depth > kMaxConstantDepth)
     return nullptr;

@@ -86,7 +86,7 @@ FailureOr<Literals> runLocal(Operation *op, int64_t device, const Literals &oper
     return callRoutine(routine, operands);
   if (isa<DeviceIndexOp>(op))
     return Literals{Literal::filled(op->getResult(0).getType(), device)};
-  if (isa<ShardOp>(op))
+  if (isa<ShardOp, BarrierOp>(op))
     return operands;
   if (isa<ShardingGroupOp>(op))
     return Literals();

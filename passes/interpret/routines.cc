@@ -167,6 +167,8 @@ FailureOr<Literals> callRoutine(RoutineOp op, Operands operands) {
   StringRef name = op.getCallee();
   if (name == "fft")
     return fft(op, operands);
+  if (name == "seed" && op.getNumResults() == 1)
+    return Literals{Literal::filled(op.getType(0), 0)};
   if (name == "cholesky")
     return cholesky(op, operands);
   if (name == "triangular_solve")

@@ -98,7 +98,8 @@ private:
     for (Operation &op : whole.without_terminator()) {
       enterResults(&op);
       llvm::TypeSwitch<Operation *>(&op)
-          .Case<ShardOp, WhileOp, CaseOp, ManualOp>([&](auto special) { partition(special); })
+          .Case<ShardOp, BarrierOp, WhileOp, CaseOp, ManualOp>(
+              [&](auto special) { partition(special); })
           .Case([](ShardingGroupOp) {})
           .Default([&](Operation *other) { partitionByRule(other); });
     }
@@ -161,6 +162,14 @@ private:
     for (auto [value, result] : llvm::zip_equal(values, op->getResults()))
       locals.push_back(getFor(value, result, role));
     return locals;
+  }
+
+  /// Its tensors are unrelated, so each keeps a sharding of its own.
+  void partition(BarrierOp op) {
+    SmallVector<Value> locals = getForResults(op.getInputs(), op, "the barrier");
+    DeviceBuilder b(op.getLoc(), block, {});
+    define(op.getResults(),
+           BarrierOp::create(b, ValueRange(locals).getTypes(), locals).getResults());
   }
 
   void partition(WhileOp op) {

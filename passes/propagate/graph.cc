@@ -4,6 +4,7 @@
 #include "passes/propagate/annotations.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace mlir::plait::propagation {
 namespace {
@@ -115,11 +116,8 @@ private:
       used.append(dim.axes);
     }
     if (!agrees && node.annotation) {
-      valid = false;
-      InFlightDiagnostic error = emitError(location)
-                                 << "sharding " << spec.describe() << " conflicts with "
-                                 << node.annotation.describe() << " in the same sharding group";
-      error.attachNote(node.origins.front().getChildLoc()) << "the other sharding is here";
+      node.isContested = true;
+      return;
     }
     node.mesh = spec.getMesh();
     node.annotation = spec;
@@ -179,7 +177,7 @@ private:
       addManual(manual);
     else if (isa<func::ReturnOp>(op))
       addResults(op);
-    else if (isa<ShardOp, WhileOp>(op))
+    else if (isa<ShardOp, BarrierOp, WhileOp>(op))
       addFlows(op->getOperands(), op->getResults());
     else if (isa<YieldOp>(op) && yieldsResults(*op->getParentRegion()))
       addFlows(op->getOperands(), op->getParentOp()->getResults());
@@ -251,9 +249,34 @@ private:
   bool valid = true;
 };
 
+/// Puts an open constraint after each member of a group whose annotations disagree, to stand for it
+/// in the group and for all its users. Each annotation then holds where it is written, and a
+/// reshard leads from there to the group's sharding. Returns whether there was such a group.
+bool openContestedGroups(func::FuncOp function, const Graph &graph) {
+  llvm::MapVector<Value, MeshAttr> members;
+  function.walk([&](ShardingGroupOp mark) {
+    if (const Node *node = graph.ofValue.lookup(mark.getOperand()); node && node->isContested)
+      members[mark.getOperand()] = node->mesh;
+  });
+  OpBuilder b(function.getContext());
+  for (auto [member, mesh] : members) {
+    b.setInsertionPointAfterValue(member);
+    SmallVector<DimSharding> dims(rankOf(member), DimSharding{.open = true});
+    auto open = ShardOp::create(b, member.getLoc(), member,
+                                SpecAttr::get(b.getContext(), mesh, dims, {}, {}));
+    member.replaceAllUsesExcept(open, open);
+  }
+  return !members.empty();
+}
+
 } // namespace
 
 LogicalResult buildGraph(func::FuncOp function, Graph &graph) {
+  if (failed(GraphMaker(function, graph).run()))
+    return failure();
+  if (!openContestedGroups(function, graph))
+    return success();
+  graph = Graph();
   return GraphMaker(function, graph).run();
 }
 

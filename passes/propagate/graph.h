@@ -17,6 +17,8 @@ struct Node {
   /// Axes that no dimension may take.
   sharding::Axes barred;
   sharding::SpecAttr annotation;
+  /// No sharding satisfies all its annotations. Only a group can have several.
+  bool isContested = false;
   /// The annotations that this sharding came from, its own first.
   SmallVector<NameLoc, 2> origins;
   SmallVector<unsigned, 4> links;
@@ -50,7 +52,8 @@ struct Graph {
   DenseMap<OpOperand *, Node *> ofOperand;
 };
 
-/// Fails, with an error, if annotations conflict.
+/// Adds constraints to `function` where the members of a group have annotations that disagree.
+/// Fails, with an error, if a group's members cannot have one sharding.
 LogicalResult buildGraph(func::FuncOp function, Graph &graph);
 
 /// Extends the open dimensions of the nodes until nothing more follows.

@@ -129,6 +129,11 @@ int64_t place(ArrayRef<Storage *> storages) {
 }
 
 LogicalResult planBuffers(func::FuncOp function, SymbolTable &kernels) {
+  // The kernels and their order are settled, so a barrier has done its work.
+  function.walk([](BarrierOp op) {
+    op.replaceAllUsesWith(op.getInputs());
+    op.erase();
+  });
   WalkResult check = function.getBody().walk([](Operation *op) -> WalkResult {
     if (isa<plan::CallOp, IsCollective, RoutineOp, WhileOp, CaseOp, YieldOp, ConstantOp,
             DeviceIndexOp, ReshapeOp, func::ReturnOp>(op))

@@ -4,12 +4,13 @@ import contextlib
 import io
 import os
 import pickle
+import socket
 import subprocess
 import sys
 import tempfile
 import threading
 import unittest
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 
 os.environ["JAX_PLATFORMS"] = "plait"
@@ -20,6 +21,7 @@ import ml_dtypes
 import numpy as np
 from jax import lax
 from jax.experimental import io_callback, serialize_executable
+from jax.experimental.shard_alike import shard_alike
 from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec as P
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -94,6 +96,49 @@ class Transforms(JaxTest):
 
         self.compare(draw)
 
+    def test_rng_uniform_draws_anew_but_alike_on_replicas(self):
+        mesh = mesh_on("plait")
+        draw = partial(lax.rng_uniform, 0.0, 1.0, (8,))
+        whole = jax.jit(draw, out_shardings=NamedSharding(mesh, P()))
+        first = whole()
+        self.assertFalse(np.array_equal(first, whole()))
+        for shard in first.addressable_shards:
+            assert_array_equal(shard.data, first)
+
+        by_shard = jax.shard_map(draw, mesh=mesh, in_specs=(), out_specs=P(("x", "y")))
+        rows = jax.jit(lambda: lax.map(lambda _: by_shard(), jnp.arange(3)))()
+        self.assertEqual(len(np.unique(np.reshape(rows, (-1, 8)), axis=0)), 3 * DEVICES)
+
+    def test_nothing_is_contracted_across_a_barrier(self):
+        a = np.full(8, 1 + 2**-12, np.float32)
+        run = jax.jit(lambda a, b: lax.optimization_barrier(a * a) - b)
+        assert_array_equal(run(a, a * a), 0)
+
+    def test_checkpoints_save_memory_and_keep_the_gradient(self):
+        def layer(x, w):
+            return x + jnp.tanh(x @ w) @ w.T
+
+        def gradient(layer):
+            return jax.jit(jax.grad(lambda ws, x: reduce(layer, ws, x).mean()))
+
+        arguments = [normal(4, 256) / 16] * 8, put(normal(512, 4), mesh_on("plait"), "y")
+        plain, saving = (
+            gradient(f).lower(*arguments).compile() for f in (layer, jax.checkpoint(layer))
+        )
+        self.assertLess(
+            *(
+                share * program.memory_analysis().temp_size_in_bytes
+                for share, program in ((2, saving), (1, plain))
+            )
+        )
+        assert_allclose(saving(*arguments), plain(*arguments), atol=1e-6)
+
+    def test_a_scatter_drops_a_window_that_is_partly_out_of_bounds(self):
+        numbers = lax.ScatterDimensionNumbers((1, 2), (), (0, 1))
+        add = jax.jit(partial(lax.scatter_add, dimension_numbers=numbers, mode="drop"))
+        starts = np.int32([[0, 0], [-1, 2], [5, 4], [6, 0], [3, 5], [2, -1], [9, 9]])
+        self.compare(lambda mesh: add(put(normal(8, 6), mesh, "y"), starts, normal(7, 3, 2)))
+
     def test_functions_whose_lowering_changes_between_releases(self):
         functions = jnp.exp2, jnp.log2, jnp.arcsinh, lax.erf_inv, lax.lgamma, lax.erfc, jnp.i0
         run = jax.jit(lambda x: [function(x) for function in functions])
@@ -116,6 +161,21 @@ class Meshes(JaxTest):
     def test_an_unplaced_argument_meets_a_split_one(self):
         multiply = jax.jit(lambda a, b: (a * b).sum(1))
         self.compare(lambda mesh: multiply(normal(8, 4), put(normal(8, 4), mesh, ("y", "x"))))
+
+    def test_shardings_that_disagree_are_resolved(self):
+        def run(mesh):
+            def body(_, total):
+                lax.with_sharding_constraint(total, NamedSharding(mesh, P("y")))
+                return total + 1
+
+            def program(a, b):
+                lax.with_sharding_constraint(a, NamedSharding(mesh, P("y")))
+                a, b = shard_alike(a, b)
+                return lax.fori_loop(0, 3, body, a), b * 2
+
+            return jax.jit(program)(put(normal(8), mesh, "x"), put(-normal(8), mesh, "y"))
+
+        self.compare(run)
 
     def test_explicit_meshes(self):
         def run(mesh):
@@ -183,6 +243,30 @@ class Arrays(JaxTest):
         )
         self.assertEqual(run.stdout, f"cpu {DEVICES}\n")
         self.assertNotIn("plait", run.stderr)
+
+    def test_programs_that_do_not_ask_for_plait_are_left_alone(self):
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            address = f"127.0.0.1:{probe.getsockname()[1]}"
+        script = f"""
+import sys, jax
+jax.distributed.initialize("{address}", 2, int(sys.argv[1]), coordinator_bind_address="{address}",
+                           cluster_detection_method="deactivate", initialization_timeout=100)
+assert (jax.default_backend(), jax.process_count()) == ("cpu", 2)
+"""
+        environment = {**os.environ, "JAX_PLATFORMS": "", "PLAIT_NUM_THREADS": "unreadable"}
+        ranks = [subprocess.Popen([sys.executable, "-c", script, i], env=environment) for i in "01"]
+        self.assertEqual([rank.wait(200) for rank in ranks], [0, 0])
+
+    def test_all_devices_stay_in_a_process_that_a_launcher_started(self):
+        script = """
+import jax
+sum_up = jax.pmap(lambda x: jax.lax.psum(x, "i"), "i")
+print(sum_up(jax.numpy.ones(jax.device_count(), int))[0])
+"""
+        environment = {**os.environ, "PMI_RANK": "1", "PMI_SIZE": "2"}
+        output = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
+        self.assertEqual(output, f"{DEVICES}\n")
 
     def test_strides(self):
         a = normal(4, 6)
@@ -311,6 +395,18 @@ class LinearAlgebra(JaxTest):
         for dtype in (np.float32, np.complex64):
             a, b = normal(8, 6, 3, dtype=dtype), normal(8, 3, 2, dtype=dtype)
             self.compare(lambda mesh, a=a, b=b: jax.jit(run)(put(a, mesh, "y"), b), 1e-4)
+
+    def test_tridiagonal_solve_pivots(self):
+        solve = jax.jit(lax.linalg.tridiagonal_solve)
+        for dtype, n in ((np.float64, 1), (np.float64, 6), (np.complex128, 6)):
+            lower, main, upper = normal(3, 8, n, dtype=dtype)
+            main[0], main[1, ::2], main[2, 0] = 0, 1e-20, 0
+            # The last system is singular.
+            lower[7], main[7] = 0, 0
+            b = normal(8, n, 2, dtype=dtype)
+            with jax.enable_x64():
+                bands = lower, main, upper
+                self.compare(lambda mesh, a=bands, b=b: solve(*a, put(b, mesh, "y")), 1e-9)
 
     def assert_factors(self, a, u, s, vh):
         for q in (u, vh.conj().mT):

@@ -1,4 +1,4 @@
-// Loops, branches and calls into the runtime.
+// Loops, branches, barriers and calls into the runtime.
 #include "dialects/plait/ops/routine_rule.h"
 
 namespace mlir::plait {
@@ -34,6 +34,12 @@ LogicalResult CaseOp::verify() {
   return success(llvm::all_of(getBranches(), [&](Region &branch) {
     return succeeded(verifyRegion(*this, branch, "a branch", {}, getResultTypes()));
   }));
+}
+
+LogicalResult BarrierOp::verify() {
+  if (!llvm::equal(getOperandTypes(), getResultTypes()))
+    return ShapeRule(*this).error("the results must have the operands' types");
+  return success();
 }
 
 LogicalResult RoutineOp::verify() {

@@ -26,6 +26,18 @@ def Plait_CaseOp : Plait_Op<"case", [RecursiveMemoryEffects]> {
   let hasVerifier = 1;
 }
 
+def Plait_BarrierOp : Plait_Op<"barrier", [NoMemoryEffect]> {
+  let summary = "The operands, once all of them have been computed";
+  let description = [{
+    No pass looks through it. Nothing is fused, contracted or shared between what computes an operand
+    and what uses a result, and it stays in its loop. It moves no data.
+  }];
+  let arguments = (ins Variadic<Plait_Tensor>:$inputs);
+  let results = (outs Variadic<Plait_Tensor>:$results);
+  let assemblyFormat = !strconcat("`(` $inputs `)`", Plait_Signature);
+  let hasVerifier = 1;
+}
+
 def Plait_RoutineOp : Plait_Op<"routine", [Plait_Factors,
                                            DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let summary = "Calls a function that the runtime provides";

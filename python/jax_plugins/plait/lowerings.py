@@ -47,16 +47,27 @@ def _on_cpu(primitive: Any, ctx: Any, *operands: Any, **parameters: Any) -> Any:
     """Has JAX's CPU back end compute the primitive, through a callback."""
     types = [jax.ShapeDtypeStruct(aval.shape, aval.dtype) for aval in ctx.avals_out]
 
+    def compute(*arrays: Any) -> Any:
+        return jax.tree.leaves(primitive.bind(*arrays, **parameters))
+
     def call(*arrays: Any) -> Any:
-        return jax.pure_callback(functools.partial(primitive.bind, **parameters), types, *arrays)
+        return jax.pure_callback(compute, types, *arrays)
 
     return mlir.lower_fun(call, multiple_results=True)(ctx, *operands)
+
+
+def _tridiagonal_solve(ctx: Any, *operands: Any, **parameters: Any) -> Any:
+    """JAX's own expansion does not pivot."""
+    if parameters.get("perturb_singular"):
+        return _on_cpu(linalg.tridiagonal_solve_p, ctx, *operands, **parameters)
+    return custom_call("plait.tridiagonal_solve", operands, ctx.avals_out)
 
 
 def register() -> None:
     rules: dict[Any, Any] = {
         linalg.eigh_p: _eigh,
         linalg.svd_p: _svd,
+        linalg.tridiagonal_solve_p: _tridiagonal_solve,
         ann.approx_top_k_p: _approx_top_k,
     }
     for name in ("eig", "geqp3", "hessenberg", "schur", "tridiagonal"):

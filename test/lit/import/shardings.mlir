@@ -38,12 +38,10 @@ func.func @main(%x: tensor<8xf32>) -> tensor<8xf32> {
 
 // -----
 
-// A named computation is inlined. A constraint that nothing uses ties its operand.
+// A named computation is inlined. A constraint that nothing uses is kept.
 // CHECK: %[[IN:.*]] = plait.shard %arg0 {{.*}}[{"x"}]>
 // CHECK: %[[ABS:.*]] = plait.unary abs %[[IN]]
-// CHECK: %[[WHOLE:.*]] = plait.shard %[[ABS]] {{.*}}[{}]>
-// CHECK: plait.sharding_group %[[ABS]] group = -1
-// CHECK: plait.sharding_group %[[WHOLE]] group = -1
+// CHECK: plait.shard %[[ABS]] {{.*}}[{}]>
 sdy.mesh @mesh = <["x"=2]>
 func.func @main(%x: tensor<8xf32>) -> tensor<8xf32> {
   %0 = sdy.named_computation<"layer">(%x) in_shardings=[<@mesh, [{"x"}]>] (%y: tensor<8xf32>) {

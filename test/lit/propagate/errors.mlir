@@ -10,20 +10,6 @@ module attributes {plait.devices = 4} {
 
 // -----
 
-#mesh = #sharding.mesh<["x"=2, "y"=2]>
-module attributes {plait.devices = 4} {
-  // expected-note @+1 {{the other sharding is here}}
-  func.func @main(%a: tensor<4xf32> {plait.sharding = #sharding.spec<#mesh, [{"x"}]>}) {
-    // expected-error @+1 {{sharding [{"y"}] conflicts with [{"x"}] in the same sharding group}}
-    %b = plait.shard %a <#mesh, [{"y"}]> : tensor<4xf32>
-    plait.sharding_group %a group = 0 : tensor<4xf32>
-    plait.sharding_group %b group = 0 : tensor<4xf32>
-    return
-  }
-}
-
-// -----
-
 func.func @main(%a: tensor<4xf32>, %b: tensor<2x2xf32>) {
   // expected-note @+1 {{its first member is here}}
   plait.sharding_group %a group = 7 : tensor<4xf32>

@@ -3,12 +3,12 @@
 // CHECK: "checks_passed":{{ *}}6
 
 !real = tensor<f32>
-!draws = tensor<10000xf32>
+!draws = tensor<40000xf32>
 
-// The tolerance is five standard errors of the widest of these means.
+// The tolerance is ten standard errors of the widest of these means.
 func.func private @expect_mean(%x: !draws, %expected: !real) {
   %zero = stablehlo.constant dense<0.0> : !real
-  %count = stablehlo.constant dense<10000.0> : !real
+  %count = stablehlo.constant dense<40000.0> : !real
   %sum = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [0]
       : (!draws, !real) -> !real
   %mean = stablehlo.divide %sum, %count : !real
@@ -20,7 +20,7 @@ func.func private @expect_mean(%x: !draws, %expected: !real) {
 func.func private @normal() -> !draws {
   %zero = stablehlo.constant dense<0.0> : !real
   %one = stablehlo.constant dense<1.0> : !real
-  %shape = stablehlo.constant dense<10000> : tensor<1xi64>
+  %shape = stablehlo.constant dense<40000> : tensor<1xi64>
   %x = stablehlo.rng %zero, %one, %shape, distribution = NORMAL
       : (!real, !real, tensor<1xi64>) -> !draws
   return %x : !draws
@@ -49,15 +49,15 @@ func.func @main() {
   %successive = stablehlo.multiply %loop#1, %loop#2 : !draws
   call @expect_mean(%successive, %zero) : (!draws, !real) -> ()
 
-  %shape = stablehlo.constant dense<10000> : tensor<1xi64>
+  %shape = stablehlo.constant dense<40000> : tensor<1xi64>
   %uniform = stablehlo.rng %zero, %two, %shape, distribution = UNIFORM
       : (!real, !real, tensor<1xi64>) -> !draws
   call @expect_mean(%uniform, %one) : (!draws, !real) -> ()
   %low = stablehlo.constant dense<-1> : tensor<i8>
   %high = stablehlo.constant dense<4> : tensor<i8>
   %integers = stablehlo.rng %low, %high, %shape, distribution = UNIFORM
-      : (tensor<i8>, tensor<i8>, tensor<1xi64>) -> tensor<10000xi8>
-  %converted = stablehlo.convert %integers : (tensor<10000xi8>) -> !draws
+      : (tensor<i8>, tensor<i8>, tensor<1xi64>) -> tensor<40000xi8>
+  %converted = stablehlo.convert %integers : (tensor<40000xi8>) -> !draws
   call @expect_mean(%converted, %one) : (!draws, !real) -> ()
   return
 }
