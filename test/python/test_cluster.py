@@ -52,7 +52,8 @@ func.func @main() -> tensor<ui32> {
       %more = stablehlo.compare LT, %i, %id : (tensor<ui32>, tensor<ui32>) -> tensor<i1>
       stablehlo.return %more : tensor<i1>
     } do {
-      %next = "stablehlo.collective_permute"(%i) {source_target_pairs = dense<[[0, 1]]> : tensor<1x2xi64>,
+      %next = "stablehlo.collective_permute"(%i) {
+          source_target_pairs = dense<[[0, 1]]> : tensor<1x2xi64>,
           channel_handle = #stablehlo.channel_handle<handle = 1, type = 1>}
           : (tensor<ui32>) -> tensor<ui32>
       stablehlo.return %next : tensor<ui32>
