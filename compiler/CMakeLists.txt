@@ -7,6 +7,7 @@ plait_mlir_library(plait_compiler
   backend/code_generation.cc
   backend/disk_cache.cc
   backend/export_plan.cc
+  backend/fatal_errors.cc
   backend/jit.cc
   compile.cc
   custom_calls.cc

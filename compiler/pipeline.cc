@@ -126,7 +126,7 @@ mlir::FailureOr<CompiledProgram> compileGraph(mlir::ModuleOp module,
                                               const PipelineOptions &options) {
   CompiledProgram program{.cost = measureCost(module)};
   mlir::PassManager manager(module.getContext());
-  manager.enableVerifier(false);
+  manager.enableVerifier(options.verify);
   addPlanningPasses(manager, options);
   if (mlir::failed(manager.run(module)) || mlir::failed(buildPlan(module, options, program)))
     return mlir::failure();

@@ -31,6 +31,8 @@ struct PipelineOptions {
   bool strict = false, evenBoundary = false;
   /// Whether to record where shardings come from, and why collectives are needed.
   bool explain = false;
+  /// Whether to verify the IR after every pass.
+  bool verify = false;
 };
 
 struct CompileOptions;

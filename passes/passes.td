@@ -66,16 +66,36 @@ def CombineCollectives : Plait_Pass<"combine-collectives"> {
   let summary = "Merges small, independent collectives of one kind";
 }
 
+// attention/
+
+def ArrangeAttention : Plait_Pass<"arrange-attention"> {
+  let summary = "Turns attention and its gradient into ops that never store the scores";
+  let description = [{
+    The pass starts from each exponential of a product of queries and keys, and follows every tensor
+    of that size which pointwise ops and views make from the product. If all of them end in maxima,
+    sums and products along the queries or the keys, then each maximum becomes a `plan.attention`,
+    and the sums and products that remain become `plan.attention_backward` ops. Masks, biases and
+    scales move into the ops' bodies, however they are spelled.
+
+    For example, `softmax(where(mask, q @ k.T, -inf)) @ v` becomes:
+
+    ```mlir
+    %max, %sum, %out = plan.attention queries(%q) keys(%k) captures(%mask) values(%v) ... {
+    ^bb0(%score: tensor<f32>, %visible: tensor<i1>):
+      %hidden = plait.constant dense<0xFF800000> : tensor<f32>
+      %0 = plait.select %visible, %score, %hidden : tensor<f32>
+      plait.yield %0 : tensor<f32>
+    }
+    ```
+  }];
+  let options = [Option<"skipMasked", "skip-masked", "bool", "true",
+                        "Leave out blocks whose weights are all zero, even if they hold NaN">];
+}
+
 // fuse/
 
 def SwapDots : Plait_Pass<"swap-dots"> {
   let summary = "Computes a transposed product by swapping its operands";
-}
-
-def ArrangeAttention : Plait_Pass<"arrange-attention"> {
-  let summary = "Prepares softmax(scores) @ values to run block by block, without masked columns";
-  let options = [Option<"skipMasked", "skip-masked", "bool", "true",
-                        "Leave out columns that a known mask hides, even if they hold NaN">];
 }
 
 def ExpandFilterGradients : Plait_Pass<"expand-filter-gradients"> {

@@ -78,7 +78,7 @@ mlir::FailureOr<std::vector<std::string>> lowerToPlan(mlir::ModuleOp module,
                                                       const ir::simd::Cpu &cpu,
                                                       runtime::Plan &plan) {
   mlir::PassManager manager(module.getContext());
-  manager.enableVerifier(false);
+  manager.enableVerifier(options.verify);
   addCodePasses(manager, options);
   std::vector<std::string> kernels;
   if ((options.maxAutotune && mlir::failed(autotune(module, options, cpu))) ||

@@ -1,5 +1,6 @@
 #include "compiler/backend/code_generation.h"
 
+#include "compiler/backend/fatal_errors.h"
 #include "runtime/threads/crew.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -11,9 +12,12 @@
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -180,25 +184,14 @@ bool addMachinePasses(llvm::legacy::PassManager &passes, llvm::TargetMachine &ma
   return true;
 }
 
-llvm::Expected<std::string> compileUnit(Unit &unit, const Cpu &cpu, CodeFormat format,
-                                        std::mutex &mlirLock) {
-  llvm::LLVMContext context;
-  context.setDiscardValueNames(true);
-  std::unique_ptr<llvm::Module> module;
-  {
-    const std::scoped_lock lock(mlirLock);
-    module = mlir::translateModuleToLLVMIR(*unit.module, context, "kernels",
-                                           /*disableVerification=*/true);
-    unit.module = nullptr;
-  }
-  if (!module)
-    return llvm::createStringError("the kernels could not be translated to LLVM");
+llvm::Expected<std::string> compileModule(llvm::Module &module, bool inlines, const Cpu &cpu,
+                                          CodeFormat format) {
   auto machine = createMachine(cpu);
   if (!machine)
     return machine.takeError();
-  module->setTargetTriple((*machine)->getTargetTriple());
-  module->setDataLayout((*machine)->createDataLayout());
-  if (llvm::Error error = optimize(*module, **machine, unit.inlines))
+  module.setTargetTriple((*machine)->getTargetTriple());
+  module.setDataLayout((*machine)->createDataLayout());
+  if (llvm::Error error = optimize(module, **machine, inlines))
     return error;
 
   llvm::SmallString<0> code;
@@ -208,8 +201,46 @@ llvm::Expected<std::string> compileUnit(Unit &unit, const Cpu &cpu, CodeFormat f
                                            : llvm::CodeGenFileType::AssemblyFile;
   if (!addMachinePasses(passes, **machine, stream, type))
     return llvm::createStringError("LLVM cannot write code for " + cpu.triple);
-  passes.run(*module);
+  passes.run(module);
   return std::string(code);
+}
+
+/// Keeps an error's text in `message`. Without a handler, LLVM prints it and exits.
+void keepError(const llvm::DiagnosticInfo *diagnostic, void *message) {
+  if (diagnostic->getSeverity() != llvm::DS_Error)
+    return;
+  llvm::raw_string_ostream stream(*static_cast<std::string *>(message));
+  llvm::DiagnosticPrinterRawOStream printer(stream);
+  diagnostic->print(printer);
+}
+
+llvm::Expected<std::string> compileUnit(Unit &unit, const Cpu &cpu, CodeFormat format,
+                                        std::mutex &mlirLock) {
+  auto context = std::make_unique<llvm::LLVMContext>();
+  context->setDiscardValueNames(true);
+  std::string reported, code;
+  context->setDiagnosticHandlerCallBack(keepError, &reported);
+  std::unique_ptr<llvm::Module> module;
+  {
+    const std::scoped_lock lock(mlirLock);
+    module = mlir::translateModuleToLLVMIR(*unit.module, *context, "kernels",
+                                           /*disableVerification=*/true);
+    unit.module = nullptr;
+  }
+  if (!module)
+    return llvm::createStringError("the kernels could not be translated to LLVM");
+  std::optional<std::string> fatal = catchFatalError([&] {
+    if (llvm::Error error = compileModule(*module, unit.inlines, cpu, format).moveInto(code))
+      reported = llvm::toString(std::move(error));
+  });
+  if (fatal) {
+    llvm::BuryPointer(std::move(module));
+    llvm::BuryPointer(std::move(context));
+  }
+  if (fatal || !reported.empty())
+    return llvm::createStringError("LLVM could not compile the kernels: " +
+                                   fatal.value_or(reported));
+  return code;
 }
 
 struct PrintAssembly : mlir::PassWrapper<PrintAssembly, mlir::OperationPass<mlir::ModuleOp>> {

@@ -8,7 +8,56 @@ namespace {
 /// Inner loops of at most this many steps in all are unrolled: a 3x3 window, a 3-vector.
 constexpr int64_t kMaxUnrolled = 9;
 
+/// Each reshape that mixes dimensions multiplies an index's terms and its apparent range. Past
+/// these bounds, which layouts in real use stay far within, a coordinate is computed and started
+/// afresh.
+constexpr int64_t kMaxIndexDepth = 6, kMaxIndexTerms = 24;
+constexpr double kMaxIndexReach = 0x1p52;
+
+/// The same position in a tensor of `shape`, in expressions of bounded size.
+Index boundIndex(simd::IndexSpace &space, Index index, ArrayRef<int64_t> shape) {
+  double stride = 1;
+  for (auto [coordinate, size] : llvm::reverse(llvm::zip(index.coordinates, shape))) {
+    if (coordinate.depth() > kMaxIndexDepth || std::ssize(coordinate.terms()) > kMaxIndexTerms ||
+        coordinate.reach() * stride > kMaxIndexReach)
+      coordinate = space.clamp(coordinate, 0, size - 1);
+    stride *= static_cast<double>(size);
+  }
+  return index;
+}
+
 unsigned hashOf(const Index &index) { return llvm::hash_combine_range(index.coordinates); }
+
+/// The body for the loops inside one whose position is `outer`.
+auto nestedIn(const IndexExpr &outer, LoopBody body) {
+  return [=](Coordinates inner, ArrayRef<Lanes> state) {
+    inner.insert(inner.begin(), outer);
+    return body(inner, state);
+  };
+}
+
+/// Adds to `totals`, which are f64, what `body` adds to `zeros` in each block.
+LanesList addBlocks(ElementEmitter &emitter, ArrayRef<int64_t> shape, int64_t block,
+                    ArrayRef<Lanes> zeros, ArrayRef<Lanes> totals, LoopBody body) {
+  int64_t count = shape[0], inner = llvm::product_of(shape.drop_front());
+  if (inner > block)
+    return emitter.space.loop(count, totals, [&](const IndexExpr &i, ArrayRef<Lanes> carried) {
+      return addBlocks(emitter, shape.drop_front(), block, zeros, carried, nestedIn(i, body));
+    });
+  simd::Writer &w = emitter.w;
+  int64_t group = block / inner;
+  return w.loop(w.i64(0), w.i64(count), group, totals, [&](Lanes first, ArrayRef<Lanes> carried) {
+    LanesList sums =
+        w.loop(first, simd::min(first + group, w.i64(count)), 1, zeros,
+               [&](Lanes i, ArrayRef<Lanes> state) {
+                 return emitLoops(emitter, shape.drop_front(), zeros[0].width(), state,
+                                  nestedIn(emitter.space.variable(i, 0, count - 1), body));
+               });
+    for (auto [sum, total] : llvm::zip_equal(sums, carried))
+      sum = total + convert(sum, w.getF64Type());
+    return sums;
+  });
+}
 
 } // namespace
 
@@ -79,13 +128,14 @@ Lanes ElementEmitter::element(Value tensor, const Index &index) {
     return constant(w.getZeroAttr(elementOf(tensor)));
   if (Lanes value = lookUp(tensor, index))
     return value;
+  Index bounded = boundIndex(space, index, shapeOf(tensor));
   if (auto source = sources.find(tensor); source != sources.end()) {
-    Lanes value = source->second(index);
+    Lanes value = source->second(bounded);
     remember(tensor, index, value);
     return value;
   }
   auto op = tensor.getDefiningOp<HasFormula>();
-  SmallVector<Value, 2> values = op.emitElements(*this, index).values;
+  SmallVector<Value, 2> values = op.emitElements(*this, bounded).values;
   for (auto [result, value] : llvm::zip_equal(op->getResults(), values))
     remember(result, index, w.wrap(value));
   return w.wrap(values[cast<OpResult>(tensor).getResultNumber()]);
@@ -158,6 +208,12 @@ LanesList Accumulator::finish(ArrayRef<Lanes> state) const {
               : LanesList(state);
 }
 
+LanesList Accumulator::accumulate(ArrayRef<int64_t> shape, int64_t width, ArrayRef<Lanes> inits,
+                                  LoopBody step) const {
+  return kind == BinaryKind::Add ? emitSums(emitter, shape, kReductionBlock, width, inits, step)
+                                 : emitLoops(emitter, shape, width, inits, step);
+}
+
 IndexExpr emitWindowPosition(ElementEmitter &emitter, const WindowDim &window, int64_t size,
                              const IndexExpr &position, const IndexExpr &offset, Lanes &inside) {
   IndexExpr dilated = position * window.stride + offset * window.windowDilation - window.low;
@@ -167,8 +223,7 @@ IndexExpr emitWindowPosition(ElementEmitter &emitter, const WindowDim &window, i
 }
 
 LanesList emitLoops(ElementEmitter &emitter, ArrayRef<int64_t> shape, int64_t width,
-                    ArrayRef<Lanes> inits,
-                    function_ref<LanesList(const Coordinates &, ArrayRef<Lanes>)> body) {
+                    ArrayRef<Lanes> inits, LoopBody body) {
   if (llvm::product_of(shape) <= kMaxUnrolled) {
     LanesList state(inits);
     for (int64_t step : llvm::seq(llvm::product_of(shape)))
@@ -177,12 +232,22 @@ LanesList emitLoops(ElementEmitter &emitter, ArrayRef<int64_t> shape, int64_t wi
   }
   auto wide = llvm::map_to_vector<2>(inits, [&](Lanes init) { return init.widenTo(width); });
   return emitter.space.loop(shape[0], wide, [&](const IndexExpr &outer, ArrayRef<Lanes> carried) {
-    return emitLoops(emitter, shape.drop_front(), width, carried,
-                     [&](Coordinates inner, ArrayRef<Lanes> state) {
-                       inner.insert(inner.begin(), outer);
-                       return body(inner, state);
-                     });
+    return emitLoops(emitter, shape.drop_front(), width, carried, nestedIn(outer, body));
   });
+}
+
+LanesList emitSums(ElementEmitter &emitter, ArrayRef<int64_t> shape, int64_t block, int64_t width,
+                   ArrayRef<Lanes> inits, LoopBody body) {
+  Type type = inits[0].elementType();
+  if (!isLongSum(type, llvm::product_of(shape), block))
+    return emitLoops(emitter, shape, width, inits, body);
+  LanesList zeros(inits.size(), inits[0].constant(-0.0).widenTo(width));
+  auto convertAll = [&](ArrayRef<Lanes> sums, Type to) {
+    return llvm::map_to_vector<2>(sums, [&](Lanes sum) { return convert(sum, to).widenTo(width); });
+  };
+  return convertAll(
+      addBlocks(emitter, shape, block, zeros, convertAll(inits, emitter.w.getF64Type()), body),
+      type);
 }
 
 } // namespace mlir::plait

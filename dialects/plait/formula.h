@@ -88,6 +88,9 @@ private:
   int64_t argumentWidth = 1;
 };
 
+/// Gives the next state of a loop from its position and its state.
+using LoopBody = function_ref<LanesList(const Coordinates &, ArrayRef<Lanes>)>;
+
 /// Combines elements by a reduction's body. A sum or product of narrow floats is held in f32.
 class Accumulator {
 public:
@@ -101,6 +104,9 @@ public:
   LanesList read(ValueRange tensors, const Index &index) const;
   LanesList combine(ArrayRef<Lanes> state, ArrayRef<Lanes> next) const;
   LanesList finish(ArrayRef<Lanes> state) const;
+  /// As emitLoops, for a body that combines elements into its state.
+  LanesList accumulate(ArrayRef<int64_t> shape, int64_t width, ArrayRef<Lanes> inits,
+                       LoopBody step) const;
 
 private:
   ElementEmitter &emitter;
@@ -115,8 +121,21 @@ IndexExpr emitWindowPosition(ElementEmitter &emitter, const WindowDim &window, i
 
 /// Runs `body` over `shape` in row-major order. Loops are unrolled while they stay short.
 LanesList emitLoops(ElementEmitter &emitter, ArrayRef<int64_t> shape, int64_t width,
-                    ArrayRef<Lanes> inits,
-                    function_ref<LanesList(const Coordinates &, ArrayRef<Lanes>)> body);
+                    ArrayRef<Lanes> inits, LoopBody body);
+
+/// How many terms a float sum takes in a row before it starts afresh, which bounds its rounding
+/// error whatever its length. A product's are as many as in the K block of a BLAS.
+constexpr int64_t kReductionBlock = 64, kProductBlock = 256;
+
+/// Whether a sum of this many terms in a row is long enough to be taken in blocks.
+inline bool isLongSum(Type type, int64_t terms, int64_t block) {
+  return isa<FloatType>(type) && terms > 2 * block;
+}
+
+/// As emitLoops, for a body that adds a term to each sum of its state. A long sum is taken `block`
+/// terms at a time, and the blocks are added in f64.
+LanesList emitSums(ElementEmitter &emitter, ArrayRef<int64_t> shape, int64_t block, int64_t width,
+                   ArrayRef<Lanes> inits, LoopBody body);
 
 } // namespace mlir::plait
 

@@ -1,5 +1,7 @@
 #include "dialects/plan/plan.h"
 
+#include "dialects/plan/attention.h"
+
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -99,7 +101,12 @@ SmallVector<Operation *> collectStage(Operation *root) {
 
 double countFlops(Operation *op) {
   double flops = 0;
-  op->walk([&](IsProduct product) { flops += 2 * product.countMultiplyAdds(); });
+  op->walk([&](Operation *inner) {
+    if (auto product = dyn_cast<IsProduct>(inner))
+      flops += 2 * product.countMultiplyAdds();
+    else if (isAttention(inner))
+      flops += 2 * Attention(inner).countMultiplyAdds();
+  });
   return flops;
 }
 

@@ -93,6 +93,60 @@ def Plan_KernelOp : Plan_Op<"kernel", [Symbol, IsolatedFromAbove]> {
   let hasRegionVerifier = 1;
 }
 
+class Plan_AttentionBase<string mnemonic, dag more>
+    : Plan_Op<mnemonic, [Pure, IsolatedFromAbove, AttrSizedOperandSegments]> {
+  let arguments = !con((ins Variadic<AnyStaticShapeTensor>:$queries,
+                            Variadic<AnyStaticShapeTensor>:$keys,
+                            Variadic<AnyStaticShapeTensor>:$captures,
+                            Variadic<AnyStaticShapeTensor>:$values, UnitAttr:$skip_hidden), more);
+  let results = (outs Variadic<AnyStaticShapeTensor>:$results);
+  let regions = (region SizedRegion<1>:$body);
+  string operandsFormat = [{
+    `queries` `(` $queries `)` `keys` `(` $keys `)` `captures` `(` $captures `)`
+    `values` `(` $values `)`
+  }];
+  string tailFormat = " attr-dict `:` functional-type(operands, results) $body";
+  let hasVerifier = 1;
+}
+
+def Plan_AttentionOp : Plan_AttentionBase<"attention", (ins)> {
+  let summary = "The softmax of modified scores, times values, without storing the scores";
+  let description = [{
+    All operands have the same batch dimensions, B. Each pair of `queries` (B x Q x D) and `keys`
+    (B x K x D) gives a B x Q x K tensor of products. `captures` have that shape too, but any of
+    their dimensions may have size 1, and is then repeated.
+
+    The body takes one element of each product and of each capture, and yields the score. It may
+    yield a second scalar, by which the score's weight is multiplied after the softmax, as in dropout.
+
+    The results are each query's greatest score m (B x Q), the sum of exp(score - m) (B x Q) and, if
+    there are `values` (B x K x E), their weighted sum (B x Q x E). Where m is infinite, the sum is
+    that of exp(score), and the weighted sum is NaN.
+
+    With `skip_hidden`, a block whose weights are all certain to be zero is not computed, so a NaN
+    or an infinity among its values does not reach the result.
+  }];
+  let assemblyFormat = !strconcat(operandsFormat, tailFormat);
+}
+
+def Plan_AttentionBackwardOp : Plan_AttentionBase<"attention_backward",
+    (ins Variadic<AnyStaticShapeTensor>:$query_values)> {
+  let summary = "Products with weights that are recomputed from queries and keys, block by block";
+  let description = [{
+    The operands and the body's arguments are as for `attention`. The body yields a weight for each
+    of `values` (B x K x E), and then one for each of `query_values` (B x Q x E).
+
+    The result for one of `values` is its weighted sum over the keys, B x Q x E. The result for one
+    of `query_values` is its weighted sum over the queries, in P parts that different threads may
+    compute and that are still to be added: P x B x K x E.
+
+    For attention's gradient, the products are the scores and the gradient of the weights, and the
+    results are the gradients of the queries, the keys and the values.
+  }];
+  let assemblyFormat =
+      !strconcat(operandsFormat, "`query_values` `(` $query_values `)`", tailFormat);
+}
+
 def Plan_CallOp : Plan_Op<"call", [Pure, DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
   let summary = "Applies a kernel to tensors";
   let arguments = (ins FlatSymbolRefAttr:$kernel, Variadic<AnyStaticShapeTensor>:$inputs);

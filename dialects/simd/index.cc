@@ -7,12 +7,6 @@ namespace {
 
 using llvm::divideFloorSigned;
 
-bool dependsOn(const IndexExpr &x, const Atom *atom) {
-  return llvm::any_of(x.terms(), [&](IndexExpr::Term term) {
-    return term.atom == atom || dependsOn(term.atom->dividend, atom);
-  });
-}
-
 /// Writes x as step * quotient + rest, where the quotient takes the terms that `step` divides. With
 /// `takesParts`, it also takes the multiples out of the larger factors of quotients. Those arise
 /// where coordinates are joined in another order than they were split in.
@@ -40,6 +34,21 @@ int64_t IndexExpr::least() const {
 }
 
 int64_t IndexExpr::greatest() const { return -(*this * -1).least(); }
+
+double IndexExpr::reach() const {
+  auto magnitude = [](int64_t x) { return std::abs(static_cast<double>(x)); };
+  double sum = magnitude(offset);
+  for (auto [atom, factor] : parts)
+    sum += magnitude(factor) * std::max(magnitude(atom->least), magnitude(atom->greatest));
+  return sum;
+}
+
+int64_t IndexExpr::depth() const {
+  int64_t depth = 0;
+  for (Term term : parts)
+    depth = std::max(depth, term.atom->depth);
+  return depth;
+}
 
 int64_t IndexExpr::width() const {
   int64_t width = 1;
@@ -71,7 +80,7 @@ std::optional<int64_t> IndexExpr::strideIn(const IndexExpr &variable) const {
     for (auto [atom, factor] : parts) {
       if (atom == wanted.atom)
         stride = factor;
-      else if (dependsOn(atom->dividend, wanted.atom))
+      else if (llvm::is_contained(atom->sources, wanted.atom))
         return std::nullopt;
     }
   return stride;
@@ -151,17 +160,39 @@ IndexExpr IndexSpace::lanes(int64_t width) {
   return IndexExpr(known);
 }
 
+Atom &IndexSpace::derive(const IndexExpr &x, int64_t least, int64_t greatest) {
+  Atom &atom = addAtom(least, greatest, x.width());
+  atom.dividend = x;
+  for (const IndexExpr::Term &term : x.terms())
+    for (const Atom *source : term.atom->sources.empty() ? ArrayRef<const Atom *>(term.atom)
+                                                         : ArrayRef(term.atom->sources))
+      if (!llvm::is_contained(atom.sources, source))
+        atom.sources.push_back(source);
+  if (auto offsets = x.laneOffsets(); offsets && x.uniformPart().isConstant())
+    for (int64_t offset : *offsets)
+      atom.laneValues.push_back(x.constant() + offset);
+  return atom;
+}
+
+IndexExpr IndexSpace::clamp(const IndexExpr &x, int64_t least, int64_t greatest) {
+  if (x.isConstant() || least == greatest)
+    return std::clamp(x.constant(), least, greatest);
+  Atom &atom = derive(x, least, greatest);
+  for (int64_t &value : atom.laneValues)
+    value = std::clamp(value, least, greatest);
+  return IndexExpr(&atom);
+}
+
 IndexExpr IndexSpace::quotient(const IndexExpr &dividend, int64_t divisor) {
   auto &candidates = quotients[llvm::hash_combine(dividend, divisor) >> 1];
   for (const Atom *atom : candidates)
     if (atom->dividend == dividend && atom->divisor == divisor)
       return IndexExpr(atom);
-  Atom &atom = addAtom(dividend.least() / divisor, dividend.greatest() / divisor, dividend.width());
-  atom.dividend = dividend;
+  Atom &atom = derive(dividend, dividend.least() / divisor, dividend.greatest() / divisor);
   atom.divisor = divisor;
-  if (auto offsets = dividend.laneOffsets(); offsets && dividend.uniformPart().isConstant())
-    for (int64_t offset : *offsets)
-      atom.laneValues.push_back((dividend.constant() + offset) / divisor);
+  atom.depth = dividend.depth() + 1;
+  for (int64_t &value : atom.laneValues)
+    value /= divisor;
   candidates.push_back(&atom);
   return IndexExpr(&atom);
 }
@@ -172,8 +203,13 @@ Lanes IndexSpace::emit(const Atom &atom, Type type) {
   if (atom.variable)
     return convert(atom.variable, type);
   if (!w.canUse(emitted.lookup(&atom))) {
-    Lanes dividend = emit(atom.dividend); // Never negative.
-    emitted[&atom] = divideUnsigned(dividend, dividend.constant(atom.divisor));
+    Lanes x = emit(atom.dividend);
+    if (atom.divisor != 0) { // A dividend is never negative.
+      emitted[&atom] = divideUnsigned(x, x.constant(atom.divisor));
+    } else {
+      x = llvm::isInt<32>(atom.greatest) ? x : convert(x, w.getI64Type());
+      emitted[&atom] = min(max(x, x.constant(atom.least)), x.constant(atom.greatest));
+    }
   }
   return convert(emitted[&atom], type);
 }

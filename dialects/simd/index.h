@@ -30,6 +30,10 @@ public:
   bool isConstant() const { return parts.empty(); }
   int64_t least() const;
   int64_t greatest() const;
+  /// A bound on the magnitude of any partial sum of the terms. It cannot overflow.
+  double reach() const;
+  /// How deeply quotients nest in this.
+  int64_t depth() const;
   /// The number of lanes, or 1 if they all agree.
   int64_t width() const;
   /// The part that all lanes share, with the constant.
@@ -55,14 +59,18 @@ private:
 
 using Coordinates = SmallVector<IndexExpr, 4>;
 
-/// A value known at run time, the lane's number, or a quotient.
+/// A value known at run time, the lane's number, a quotient, or an index that is clamped.
 struct Atom {
   IndexSpace *space;
   size_t number;
   int64_t least, greatest, width;
   Lanes variable;
+  /// What is divided, or if there is no divisor, what is clamped to the atom's range.
   IndexExpr dividend;
   int64_t divisor = 0;
+  int64_t depth = 0;
+  /// The variables and lane numbers that the dividend depends on.
+  SmallVector<const Atom *, 0> sources;
   /// Each lane's value, if it is known at compile time.
   SmallVector<int64_t, 0> laneValues;
 };
@@ -76,6 +84,8 @@ public:
   IndexExpr variable(Lanes value, int64_t least, int64_t greatest);
   /// 0, 1, ..., width - 1.
   IndexExpr lanes(int64_t width);
+  /// `x` brought into [least, greatest], as one term that later arithmetic does not look into.
+  IndexExpr clamp(const IndexExpr &x, int64_t least, int64_t greatest);
 
   /// As i64; or for a vector whose values fit, as i32.
   Lanes emit(const IndexExpr &x);
@@ -90,6 +100,7 @@ public:
 private:
   friend IndexExpr operator/(const IndexExpr &x, int64_t divisor);
   Atom &addAtom(int64_t least, int64_t greatest, int64_t width);
+  Atom &derive(const IndexExpr &x, int64_t least, int64_t greatest);
   IndexExpr quotient(const IndexExpr &dividend, int64_t divisor);
   Lanes emit(const Atom &atom, Type type);
   Lanes isNegative(const IndexExpr &x);

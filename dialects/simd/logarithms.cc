@@ -27,6 +27,24 @@ Lanes withLogEdges(Lanes x, Lanes usual) {
   return select(x > 0, select(x < INFINITY, usual, x), infinityOrNaN);
 }
 
+/// The logarithm of x in the base whose natural logarithm is 1 / `scale`. The exponent's share is
+/// exact and is added last, so a result that should be whole is rounded to that.
+Lanes scaledLog(Lanes x, long double scale) {
+  auto split = [](long double number, int bits) {
+    long double high = std::ldexp(std::round(std::ldexp(number, bits)), -bits);
+    return std::pair<double, double>(high, number - high);
+  };
+  Binade binade = Binade::of(x);
+  Lanes f = binade.mantissa - 1, s = f / (binade.mantissa + 1), exponent = binade.exponent();
+  Lanes factor = mulAdd(-(s * s), polynomial(s * s, byType(f, kLog32, kLog64)), f);
+  auto [scaleHigh, scaleLow] = split(scale, fractionBits(x));
+  Lanes ofMantissa =
+      mulAdd(f, scaleHigh, mulAdd(s * factor, static_cast<double>(-scale), f * scaleLow));
+  auto [unitHigh, unitLow] = split(scale * std::numbers::ln2_v<long double>, fractionBits(x) - 11);
+  Lanes rest = unitHigh == 1 ? ofMantissa : mulAdd(exponent, unitLow, ofMantissa);
+  return withLogEdges(x, mulAdd(exponent, unitHigh, rest));
+}
+
 /// x^y for a nonnegative f32, whose logarithm is taken in f64.
 Lanes powerOfSingle(Lanes x, Lanes y) {
   Type wide = x.writer().getF64Type();
@@ -76,6 +94,9 @@ Lanes log(Lanes x) {
   Lanes f = binade.mantissa - 1;
   return withLogEdges(x, logOfParts(f, f / (binade.mantissa + 1), binade));
 }
+
+Lanes log2(Lanes x) { return scaledLog(x, std::numbers::log2e_v<long double>); }
+Lanes log10(Lanes x) { return scaledLog(x, std::numbers::log10e_v<long double>); }
 
 // 1 + x gives only the exponent k. Then f = x / 2^k - (1 - 1 / 2^k) keeps the low bits of x.
 Lanes log1p(Lanes x) {

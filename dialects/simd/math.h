@@ -9,6 +9,9 @@ namespace mlir::plait::simd {
 Lanes exp(Lanes x);
 Lanes expm1(Lanes x);
 Lanes log(Lanes x);
+/// These two are exact at the powers of their bases.
+Lanes log2(Lanes x);
+Lanes log10(Lanes x);
 Lanes log1p(Lanes x);
 Lanes logistic(Lanes x);
 Lanes tanh(Lanes x);

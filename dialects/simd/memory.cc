@@ -41,11 +41,40 @@ bool isConsecutive(const std::optional<SmallVector<int64_t>> &offsets) {
   return offsets && llvm::equal(*offsets, llvm::seq(std::ssize(*offsets)));
 }
 
-/// Loads lanes at known distances from `base`, all of which are in bounds.
-Lanes loadPattern(const Memory &memory, Lanes base, ArrayRef<int64_t> offsets) {
-  int64_t first = *llvm::min_element(offsets), span = *llvm::max_element(offsets) - first + 1;
-  if (span <= kMaxSpread * std::ssize(offsets)) {
-    Lanes run = loadRun(memory, base + first, span);
+/// Loads a run that may reach beyond the memory. The lanes there get any value.
+///
+/// A masked load would do, but few CPUs have one for every type, and LLVM 22 miscompiles those
+/// whose masks span several registers and are partly known.
+Lanes loadRunAtEdge(const Memory &memory, Lanes start, int64_t width) {
+  Writer &w = start.writer();
+  Type element = storedType(memory.element);
+  auto copyWhatIsInside = [&] {
+    Lanes copy = allocateOnStack(w, element, width);
+    w.loop(max(-start, w.i64(0)), min(memory.size - start, w.i64(width)), 1, [&](Lanes lane) {
+      storeAt(advance(copy, element, lane), loadRun(memory, start + lane, 1));
+    });
+    return LanesList{loadAt(copy, element, width)};
+  };
+  Lanes isInside =
+      width > memory.size ? w.boolean(false) : lessUnsigned(start, w.i64(memory.size - width + 1));
+  return w.branch(
+      isInside, [&] { return LanesList{loadRun(memory, start, width)}; }, copyWhatIsInside)[0];
+}
+
+int64_t spanOf(ArrayRef<int64_t> offsets) {
+  return *llvm::max_element(offsets) - *llvm::min_element(offsets) + 1;
+}
+
+bool isOneRun(ArrayRef<int64_t> offsets) {
+  return spanOf(offsets) <= kMaxSpread * std::ssize(offsets);
+}
+
+/// Loads lanes at known distances from `base`. Unless they are one run, all must be in bounds.
+Lanes loadPattern(const Memory &memory, Lanes base, ArrayRef<int64_t> offsets,
+                  bool isInBounds = true) {
+  if (isOneRun(offsets)) {
+    int64_t first = *llvm::min_element(offsets), span = spanOf(offsets);
+    Lanes run = (isInBounds ? loadRun : loadRunAtEdge)(memory, base + first, span);
     if (span == 1)
       return run;
     return shuffleLanes(run, run,
@@ -55,30 +84,6 @@ Lanes loadPattern(const Memory &memory, Lanes base, ArrayRef<int64_t> offsets) {
   for (int64_t lane : llvm::seq(std::ssize(offsets)))
     result = insertLane(result, lane, loadRun(memory, base + offsets[lane], 1));
   return result;
-}
-
-/// Loads the valid lanes as one masked run. Null if they lie far apart, or two are the same.
-Lanes loadMaskedPattern(const Memory &memory, Lanes base, ArrayRef<int64_t> offsets, Lanes valid) {
-  Writer &w = base.writer();
-  int64_t width = std::ssize(offsets), first = *llvm::min_element(offsets),
-          span = *llvm::max_element(offsets) - first + 1;
-  if (span > kMaxSpread * width)
-    return {};
-  auto places = llvm::map_to_vector(offsets, [&](int64_t at) { return at - first; });
-  bool isPlain = llvm::equal(places, llvm::seq(width));
-  if (!isPlain) {
-    // The gaps, and what rounds the run up to whole registers, take a lane of zeros.
-    SmallVector<int64_t> owners(llvm::PowerOf2Ceil(span), width);
-    for (auto [lane, place] : llvm::enumerate(places))
-      if (std::exchange(owners[place], lane) != width)
-        return {};
-    valid = shuffleLanes(valid, w.boolean(false).widenTo(width), owners);
-  }
-  Type element = storedType(memory.element), type = vectorOf(element, valid.width());
-  Lanes run = w.wrap(LLVM::MaskedLoadOp::create(
-      w, type, advance(memory.pointer, element, base + first).value(), valid.value(),
-      LLVM::ZeroOp::create(w, type), alignmentOf(element)));
-  return isPlain ? run : shuffleLanes(run, run, places);
 }
 
 Lanes loadStored(IndexSpace &space, const Memory &memory, const IndexExpr &position, Lanes valid) {
@@ -95,11 +100,11 @@ Lanes loadStored(IndexSpace &space, const Memory &memory, const IndexExpr &posit
     Lanes base = space.emit(position.uniformPart());
     if (!valid)
       return loadPattern(memory, base, *offsets);
-    int64_t first = *llvm::min_element(*offsets), last = *llvm::max_element(*offsets);
-    if ((valid.width() == 1 || width == 1) && last - first < memory.size)
-      return loadPattern(memory, select(any(valid), base, w.i64(-first)), *offsets);
-    if (Lanes lanes = loadMaskedPattern(memory, base, *offsets, valid.widenTo(width)))
-      return lanes;
+    if ((valid.width() == 1 || width == 1) && spanOf(*offsets) <= memory.size)
+      return loadPattern(memory, select(any(valid), base, w.i64(-*llvm::min_element(*offsets))),
+                         *offsets);
+    if (isOneRun(*offsets))
+      return loadPattern(memory, base, *offsets, /*isInBounds=*/false);
   }
   Lanes positions = space.emit(position);
   if (valid)
@@ -158,38 +163,27 @@ Lanes load(IndexSpace &space, const Memory &memory, const IndexExpr &position, L
   return convert(loadStored(space, memory, position, valid), memory.element);
 }
 
-void store(IndexSpace &space, const Memory &memory, const IndexExpr &position, Lanes value,
-           Lanes valid) {
-  Writer &w = value.writer();
+void store(IndexSpace &space, const Memory &memory, const IndexExpr &position, Lanes value) {
   int64_t width = position.width();
   value = convert(value, storedType(memory.element), /*isUnsigned=*/true);
-  valid = valid ? valid : w.boolean(true);
   std::optional<SmallVector<int64_t>> offsets = position.laneOffsets();
-  if (isConsecutive(offsets)) {
-    Lanes address = addressOf(space, memory, position.uniformPart());
-    if (valid.width() == 1)
-      w.when(valid, [&] { storeAt(address, value.widenTo(width)); });
-    else
-      LLVM::MaskedStoreOp::create(w, value.widenTo(width).value(), address.value(), valid.value(),
-                                  alignmentOf(value.elementType()));
-    return;
-  }
+  if (isConsecutive(offsets))
+    return storeAt(addressOf(space, memory, position.uniformPart()), value.widenTo(width));
   Lanes base = space.emit(offsets ? position.uniformPart() : position);
-  for (int64_t lane : llvm::seq(width))
-    w.when(extractLane(valid, lane), [&] {
-      Lanes at = offsets ? base + (*offsets)[lane] : extractLane(base, lane);
-      storeAt(advance(memory.pointer, memory.element, at), extractLane(value, lane));
-    });
+  for (int64_t lane : llvm::seq(width)) {
+    Lanes at = offsets ? base + (*offsets)[lane] : extractLane(base, lane);
+    storeAt(advance(memory.pointer, memory.element, at), extractLane(value, lane));
+  }
 }
 
 int64_t accessCost(const IndexExpr &position, int64_t lanes) {
   std::optional<SmallVector<int64_t>> offsets = position.laneOffsets();
   if (!offsets)
     return 5 * position.width();
-  int64_t span = *llvm::max_element(*offsets) - *llvm::min_element(*offsets) + 1;
+  int64_t span = spanOf(*offsets);
   if (isConsecutive(offsets))
     return llvm::divideCeilSigned(span, lanes);
-  if (span <= kMaxSpread * position.width())
+  if (isOneRun(*offsets))
     return llvm::divideCeilSigned(span, lanes) +
            2 * llvm::divideCeilSigned(position.width(), lanes);
   return 3 * position.width();

@@ -31,9 +31,8 @@ Lanes allocateOnStack(Writer &w, Type element, int64_t count);
 
 /// Lanes where `valid` is false may be out of bounds, and get any value. It may be null.
 Lanes load(IndexSpace &space, const Memory &memory, const IndexExpr &position, Lanes valid = {});
-/// Writes the lanes where `valid` holds, in order.
-void store(IndexSpace &space, const Memory &memory, const IndexExpr &position, Lanes value,
-           Lanes valid = {});
+/// Writes the lanes in order.
+void store(IndexSpace &space, const Memory &memory, const IndexExpr &position, Lanes value);
 
 /// A rough count of the instructions that loading at `position` takes, with `lanes` in a register.
 int64_t accessCost(const IndexExpr &position, int64_t lanes);

@@ -1,5 +1,7 @@
 #include "passes/fuse/cost.h"
 
+#include "dialects/plan/attention.h"
+
 #include <cmath>
 
 namespace mlir::plait {
@@ -42,6 +44,8 @@ double elementCost(Operation *op) {
   }
   if (auto sort = dyn_cast<SortOp>(op)) // Scalar code, hence the factor.
     return 40 * std::log2(2 + shapeOf(sort.getResult(0))[sort.getDim()]);
+  if (plan::isAttention(op))
+    return plan::Attention(op).countMultiplyAdds() / sizeOf(op->getResult(0));
   if (isa<ScanOp, GatherOp>(op))
     return 4;
   return termsOf(op) *
@@ -54,7 +58,7 @@ double readsPerElement(OpOperand &operand) {
   Operation *op = operand.getOwner();
   if (rankOf(operand.get()) == 0)
     return 1;
-  if (isa<ScatterOp, DynamicUpdateOp, ConcatenateOp>(op))
+  if (isa<ScatterOp, DynamicUpdateOp, ConcatenateOp>(op) || plan::isAttention(op))
     return sizeOf(operand.get()) / std::max(sizeOf(op->getResult(0)), 1.0);
   return termsOf(op);
 }

@@ -1,5 +1,5 @@
 // Turns a function's graph into calls of kernels, and shares the kernels that are equal.
-#include "dialects/plan/plan.h"
+#include "dialects/plan/attention.h"
 #include "passes/fuse/groups.h"
 #include "passes/fuse/stages.h"
 #include "passes/passes.h"
@@ -163,7 +163,7 @@ struct Fuse : impl::FuseBase<Fuse> {
   void runOnOperation() override {
     WalkResult check = getOperation().walk([](Operation *op) -> WalkResult {
       if (isa<ShardOp, ShardingGroupOp, ManualOp>(op) ||
-          (!isa_and_nonnull<PlaitDialect>(op->getDialect()) &&
+          (!isa_and_nonnull<PlaitDialect>(op->getDialect()) && !plan::isAttention(op) &&
            !isa<ModuleOp, func::FuncOp, func::ReturnOp>(op)))
         return emitError(op->getLoc())
                << "cannot fuse " << op->getName() << "; import and partition the module first";

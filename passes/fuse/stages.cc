@@ -1,7 +1,7 @@
 #include "passes/fuse/stages.h"
 
 #include "dialects/plait/formula.h"
-#include "dialects/plan/plan.h"
+#include "dialects/plan/attention.h"
 #include "passes/fuse/cost.h"
 
 namespace mlir::plait {
@@ -225,6 +225,10 @@ void StageChooser::passOn(Operation *op, ArrayRef<Use> own) {
         use.elements = static_cast<double>(countOf(value));
         use.kind = reuse <= 8 ? Use::Streamed : Use::Packed;
       }
+      // Attention reads what belongs to a query once, and the rest for each block of queries.
+      if (plan::isAttention(op) && !llvm::is_contained(plan::Attention(op).queries, value) &&
+          !llvm::is_contained(plan::Attention(op).queryValues, value))
+        use.kind = Use::Packed;
       if (countOf(value) == 1) // Hoisted out of every loop.
         use = {use.stage, 1, 1};
       addUse(value, use);
@@ -251,7 +255,7 @@ void StageChooser::addUse(Value value, Use use) {
 bool isFusible(Operation *op) {
   if (auto constant = dyn_cast<ConstantOp>(op))
     return constant.getElements().isSplat();
-  return isa<HasFormula, ScatterOp, ScanOp, SortOp>(op);
+  return isa<HasFormula, ScatterOp, ScanOp, SortOp>(op) || plan::isAttention(op);
 }
 
 void chooseStages(func::FuncOp function) {

@@ -25,6 +25,8 @@ Real realUnary(UnaryKind kind, Real x) {
   case Exp:       return std::exp(x);
   case Expm1:     return std::expm1(x);
   case Log:       return std::log(x);
+  case Log2:      return std::log2(x);
+  case Log10:     return std::log10(x);
   case Log1p:     return std::log1p(x);
   case Logistic:  return 1 / (1 + std::exp(-x));
   case Tanh:      return std::tanh(x);

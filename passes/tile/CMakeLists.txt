@@ -1,6 +1,10 @@
 plait_pass_library(plait_tile
+  attention.cc
+  attention_packing.cc
+  attention_skipping.cc
   emit_kernels.cc
   hoist_packing.cc
+  intervals.cc
   kernel_writer.cc
   loop_nest.cc
   product.cc

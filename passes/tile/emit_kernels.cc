@@ -1,4 +1,5 @@
 // Turns each plan.kernel into a function with the runtime's kernel ABI.
+#include "dialects/plan/attention.h"
 #include "passes/fuse/cost.h"
 #include "passes/passes.h"
 #include "passes/tile/loop_nest.h"
@@ -44,6 +45,8 @@ void emitStage(KernelWriter &k, ArrayRef<Operation *> stage, const Span &span) {
   for (Operation *op : stage)
     if (op->hasAttr(plan::kTilingAttr))
       return emitProduct(k, stage, cast<IsProduct>(op), span);
+  if (plan::isAttention(root))
+    return emitAttention(k, root);
   if (auto op = dyn_cast<SortOp>(root))
     return emitSort(k, op);
   if (auto op = dyn_cast<ScanOp>(root))

@@ -168,7 +168,7 @@ IndexExpr KernelWriter::positionOf(Value result, const Coordinates &coordinates)
 }
 
 void KernelWriter::store(Value result, const Index &index, Lanes value) {
-  simd::store(space, memoryOf(result), positionOf(result, index.coordinates), value, index.valid);
+  simd::store(space, memoryOf(result), positionOf(result, index.coordinates), value);
 }
 
 KernelWriter::Trial KernelWriter::attempt(int64_t lanes, function_ref<void()> body) {

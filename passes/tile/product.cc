@@ -52,6 +52,11 @@ ProductWriter::ProductWriter(KernelWriter &k, ArrayRef<Operation *> stage, IsPro
                          : llvm::divideCeilSigned(rowAxis.groups(), tiling.getRowBlocks());
     sums = k.scratch(view.arithmetic, groups * rowAxis.step * sumsStride);
   }
+  if (tiling.getStrategy() == Strategy::Direct &&
+      isLongSum(view.arithmetic, view.depth, 2 * kProductBlock))
+    totals =
+        k.scratch(w.getF64Type(), llvm::divideCeilSigned(rowAxis.groups(), tiling.getRowBlocks()) *
+                                      rowAxis.step * greatestPanels * columnAxis.step);
   if (!isPacked)
     return;
   companions = findLargeCompanions();
@@ -81,7 +86,7 @@ void ProductWriter::write() {
   k.forUnits(count, [&](const IndexExpr &unit) {
     k.space.loop(runs, [&](const IndexExpr &run) {
       if (tiling.getStrategy() != Strategy::Packed)
-        return writeRun(blockAt(unit, run));
+        return writeRun(blockAt(unit, run), run);
       std::optional<Block> next;
       if (view.rows <= kMaxFetchingRows && streamsRhs) {
         int64_t last = count * runs - 1;

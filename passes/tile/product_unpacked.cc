@@ -6,7 +6,10 @@ namespace mlir::plait {
 /// A direct register tile is unrolled along the depth up to this many instructions.
 constexpr int64_t kMaxUnrolledProducts = 96;
 
-void ProductWriter::writeRun(const Block &block) {
+void ProductWriter::writeRun(Block block, const IndexExpr &run) {
+  int64_t period = std::max<int64_t>(2 * kProductBlock / greatestRun, 1);
+  if (totals)
+    block.isFirst = k.space.within(run % period, 0, 1);
   block.rows.forEach(k, [&](const IndexExpr &row, Lanes, int64_t rows) {
     block.columns.forEach(k, [&](const IndexExpr &column, Lanes, int64_t columns) {
       if (tiling.getStrategy() == plan::Strategy::Dots)
@@ -15,7 +18,25 @@ void ProductWriter::writeRun(const Block &block) {
         writeDirectTile(block, row, rows, column, columns);
     });
   });
+  if (totals)
+    w.when(k.space.within(run % period, period - 1, period) | block.isLast,
+           [&] { addToTotals(block, k.space.within(run, 0, period)); });
   writeEpilogue(block, block.rows);
+}
+
+void ProductWriter::addToTotals(const Block &block, Lanes isFirst) {
+  block.rows.elements().forEach(k, [&](const IndexExpr &row, Lanes number, int64_t) {
+    block.columns.forEach(k, [&](const IndexExpr &column, Lanes panel, int64_t count) {
+      Type wide = totals->element;
+      Lanes place = sumsAt(block, row, column);
+      Lanes cell =
+          simd::advance(totals->pointer, wide, (number * greatestPanels + panel) * columnAxis.step);
+      Lanes sum = convert(simd::loadAt(place, view.arithmetic, count), wide);
+      sum = select(isFirst, sum, simd::loadAt(cell, wide, count) + sum);
+      simd::storeAt(cell, sum);
+      simd::storeAt(place, convert(sum, view.arithmetic));
+    });
+  });
 }
 
 void ProductWriter::writeDirectTile(const Block &block, const IndexExpr &row, int64_t rows,
@@ -68,20 +89,25 @@ void ProductWriter::writeDotsTile(const Block &block, const IndexExpr &row, int6
         {view.depth - left, left, left > 0}}) {
     if (count == 0)
       continue;
-    LanesList parts = k.space.loop(
-        count, LanesList(totals.size(), zero.widenTo(step)),
-        [&](const IndexExpr &i, ArrayRef<Lanes> carried) {
-          IndexExpr depth = first + i * step + k.space.lanes(step);
-          for (int64_t j = 0; ahead && j < columns; ++j)
-            simd::prefetch(simd::advance(view.rhsAddress(block.b, first + i * step, column + j),
-                                         w.getI8Type(), w.i64(ahead)),
-                           /*isFar=*/!k.cpu().streamsToL1);
-          LanesList next;
-          for (int64_t n : llvm::seq(rows * columns))
-            next.push_back(mulAdd(view.lhs(block.b, row + n / columns, depth),
-                                  view.rhs(block.b, depth, column + n % columns), carried[n]));
-          return next;
-        });
+    auto add = [&](const Coordinates &i, ArrayRef<Lanes> carried) {
+      IndexExpr start = first + i[0] * step, depth = start + k.space.lanes(step);
+      for (int64_t j = 0; ahead && j < columns; ++j)
+        simd::prefetch(
+            simd::advance(view.rhsAddress(block.b, start, column + j), w.getI8Type(), w.i64(ahead)),
+            /*isFar=*/!k.cpu().streamsToL1);
+      LanesList next;
+      for (int64_t n : llvm::seq(rows * columns))
+        next.push_back(mulAdd(view.lhs(block.b, row + n / columns, depth),
+                              view.rhs(block.b, depth, column + n % columns), carried[n]));
+      return next;
+    };
+    LanesList zeros(totals.size(), zero.widenTo(step));
+    LanesList parts =
+        isLongSum(view.arithmetic, count, kProductBlock)
+            ? emitSums(k.emitter, count, kProductBlock, step, zeros, add)
+            : k.space.loop(count, zeros, [&](const IndexExpr &i, ArrayRef<Lanes> carried) {
+                return add({i}, carried);
+              });
     for (auto [total, part] : llvm::zip_equal(totals, parts))
       total = total + foldLanes(part, [](Lanes x, Lanes y) { return x + y; });
   }

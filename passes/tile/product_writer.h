@@ -44,7 +44,9 @@ private:
   Lanes at(Lanes base, Lanes offset) const { return simd::advance(base, view.arithmetic, offset); }
 
   // In product_unpacked.cc.
-  void writeRun(const Block &block);
+  void writeRun(Block block, const IndexExpr &run);
+  /// Adds the block's sums to `totals`, and replaces them by those.
+  void addToTotals(const Block &block, Lanes isFirst);
   void writeDirectTile(const Block &block, const IndexExpr &row, int64_t rows,
                        const IndexExpr &column, int64_t columns);
   void writeDotsTile(const Block &block, const IndexExpr &row, int64_t rows,
@@ -81,6 +83,9 @@ private:
   int64_t runs, greatestRun, greatestPanels, sumsStride = 0;
   /// Where sums are kept, if not in the stage's own result.
   std::optional<Memory> sums;
+  /// Direct tiles continue their sums from run to run. A deep product restarts them at intervals,
+  /// and adds them up here, in f64.
+  std::optional<Memory> totals;
   Memory packedLhs, packedRhs;
   /// A result that is worth fetching, then what the epilogue reads at the same positions.
   SmallVector<Memory> companions;

@@ -91,13 +91,19 @@ bool emitRowReduction(KernelWriter &k, ArrayRef<Operation *> stage, ReduceOp op,
           {along.run - left, left, left > 0}}) {
       if (count == 0)
         continue;
-      LanesList partial = k.space.loop(
-          terms / along.run, state.start(step), [&](const IndexExpr &run, ArrayRef<Lanes> outer) {
-            return k.space.loop(count, outer, [&](const IndexExpr &i, ArrayRef<Lanes> inner) {
-              return state.combine(inner, state.of(read(row, run * along.run + first + i * step +
-                                                                 k.space.lanes(step))));
-            });
-          });
+      Dims steps{terms / along.run, count};
+      auto combine = [&](const Coordinates &at, ArrayRef<Lanes> partial) {
+        return state.combine(partial, state.of(read(row, at[0] * along.run + first + at[1] * step +
+                                                             k.space.lanes(step))));
+      };
+      auto combineRun = [&](const IndexExpr &run, ArrayRef<Lanes> outer) {
+        return k.space.loop(count, outer, [&](const IndexExpr &i, ArrayRef<Lanes> inner) {
+          return combine({run, i}, inner);
+        });
+      };
+      LanesList partial = isLongSum(elementOf(input), steps[0] * count, kReductionBlock)
+                              ? accumulator.accumulate(steps, step, state.start(step), combine)
+                              : k.space.loop(steps[0], state.start(step), combineRun);
       total = accumulator.combine(total, state.fold(partial));
     }
     k.store(result, {simd::unflatten(row, shapeOf(result))}, accumulator.finish(total)[0]);

@@ -13,6 +13,7 @@ void emitProduct(KernelWriter &k, ArrayRef<Operation *> stage, IsProduct op, con
 /// across the results is better.
 bool emitRowReduction(KernelWriter &k, ArrayRef<Operation *> stage, ReduceOp op, const Span &span);
 
+void emitAttention(KernelWriter &k, Operation *op);
 void emitScan(KernelWriter &k, ArrayRef<Operation *> stage, ScanOp op);
 void emitScatter(KernelWriter &k, ArrayRef<Operation *> stage, ScatterOp op);
 void emitSort(KernelWriter &k, SortOp op);

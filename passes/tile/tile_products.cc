@@ -133,8 +133,11 @@ private:
         view.lanes;
     // An rhs that is not in the cache is read a few whole rows at a time, as it lies in memory.
     bool isStreamed = rhsBytes > cpu.l2Bytes / 2 && view.columns > 2 * columns;
+    bool isDeep = isLongSum(view.arithmetic, view.depth, 2 * kProductBlock);
     return {Strategy::Direct, rows, columns,
-            isStreamed ? scaled(streams(), variant.depth) : view.depth,
+            isStreamed ? scaled(streams(), variant.depth)
+            : isDeep   ? 2 * kProductBlock
+                       : view.depth,
             isStreamed ? scaled(cpu.l1Bytes / 2 / (view.rows * bytes), variant.block)
                        : view.columns + columns};
   }

@@ -32,8 +32,9 @@ std::shared_ptr<const void> copyBeforeGuardPage(ArrayRef<char> bytes) {
   return {block, start};
 }
 
-absl::StatusOr<Literals> runCompiled(const Program &program,
-                                     const ::plait::PipelineOptions &options) {
+absl::StatusOr<Literals> runCompiled(const Program &program, ::plait::PipelineOptions options) {
+  options.verify = true;
+  options.useCache = false;
   OwningOpRef<ModuleOp> graph = program.getModule().clone();
   DialectRegistry registry;
   ::plait::registerDialects(registry);
@@ -62,6 +63,22 @@ absl::StatusOr<Literals> runCompiled(const Program &program,
   return results;
 }
 
+testing::AssertionResult compiledEquals(const Literals &expected, const Program &program,
+                                        const Twine &name,
+                                        const ::plait::PipelineOptions &options) {
+  [[maybe_unused]] static bool printsCrashes =
+      (llvm::sys::PrintStackTraceOnErrorSignal(""), llvm::EnablePrettyStackTrace(), true);
+  std::string description =
+      llvm::formatv("{0}, cpu={1} threads={2} fold={3}:\n{4}", name, options.cpu, options.threads,
+                    options.fold, program.toString());
+  llvm::PrettyStackTraceString onCrash(description.c_str());
+  absl::StatusOr<Literals> actual = runCompiled(program, options);
+  if (!actual.ok())
+    return testing::AssertionFailure() << actual.status() << ", in " << description;
+  testing::AssertionResult agrees = program.compare(*actual, expected);
+  return agrees << ", in " << description;
+}
+
 } // namespace
 
 std::vector<std::string> runnableCpus() {
@@ -74,17 +91,18 @@ std::vector<std::string> runnableCpus() {
 
 testing::AssertionResult compiledEqualsInterpreted(const Program &program, const Twine &name,
                                                    const ::plait::PipelineOptions &options) {
-  [[maybe_unused]] static bool printsCrashes =
-      (llvm::sys::PrintStackTraceOnErrorSignal(""), llvm::EnablePrettyStackTrace(), true);
-  std::string description =
-      llvm::formatv("{0}, cpu={1} threads={2} fold={3}:\n{4}", name, options.cpu, options.threads,
-                    options.fold, program.toString());
-  llvm::PrettyStackTraceString onCrash(description.c_str());
-  absl::StatusOr<Literals> actual = runCompiled(program, options);
-  if (!actual.ok())
-    return testing::AssertionFailure() << actual.status() << ", in " << description;
-  testing::AssertionResult agrees = program.compare(*actual, program.interpret());
-  return agrees << ", in " << description;
+  return compiledEquals(program.interpret(), program, name, options);
+}
+
+testing::AssertionResult rightOnEveryCpu(const Program &program, const Twine &name,
+                                         ::plait::PipelineOptions options) {
+  Literals expected = program.interpret();
+  for (const std::string &cpu : runnableCpus()) {
+    options.cpu = cpu;
+    if (testing::AssertionResult agrees = compiledEquals(expected, program, name, options); !agrees)
+      return agrees;
+  }
+  return testing::AssertionSuccess();
 }
 
 } // namespace mlir::plait::properties

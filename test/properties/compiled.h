@@ -15,6 +15,10 @@ std::vector<std::string> runnableCpus();
 testing::AssertionResult compiledEqualsInterpreted(const Program &program, const Twine &name,
                                                    const ::plait::PipelineOptions &options = {});
 
+/// The same for each of runnableCpus().
+testing::AssertionResult rightOnEveryCpu(const Program &program, const Twine &name,
+                                         ::plait::PipelineOptions options = {});
+
 } // namespace mlir::plait::properties
 
 #endif

@@ -9,10 +9,7 @@ class Hazards : public testing::Test {
 protected:
   /// Integers from -`reach` to `reach`, in no pattern.
   Value argument(StringRef type, int64_t reach = 4) {
-    reference::Literal values(program.parseType(("tensor<" + type + ">").str()));
-    for (int64_t i : llvm::seq(values.size()))
-      values.setDouble(i, static_cast<double>(random.between(-reach, reach)));
-    return program.addArgument(values);
+    return program.addIntegers(program.parseType(("tensor<" + type + ">").str()), random, reach);
   }
 
   Value dot(Value x, int64_t left, Value y, int64_t right, ArrayRef<int64_t> batch = {}) {
@@ -20,30 +17,16 @@ protected:
   }
 
   /// Three rounds of `step`.
-  ValueRange repeat(SmallVector<Value> carried, function_ref<SmallVector<Value>(ValueRange)> step) {
-    carried.push_back(b.integer(b.getI32Type(), 0));
-    auto loop = WhileOp::create(b, ValueRange(carried).getTypes(), carried);
-    OpBuilder::InsertionGuard guard(b);
-    SmallVector<Location> locations(carried.size(), b.getLoc());
-    Value count = b.createBlock(&loop.getCondition(), {}, loop.getResultTypes(), locations)
-                      ->getArguments()
-                      .back();
-    YieldOp::create(b, b.compare(Comparison::Lt, count, b.integerLike(count, 3)));
-    ValueRange old =
-        b.createBlock(&loop.getBody(), {}, loop.getResultTypes(), locations)->getArguments();
-    SmallVector<Value> next = step(old.drop_back());
-    next.push_back(b.add(old.back(), b.integerLike(count, 1)));
-    YieldOp::create(b, next);
-    return loop.getResults().drop_back();
+  ValueRange repeat(ArrayRef<Value> carries, function_ref<SmallVector<Value>(ValueRange)> step) {
+    return properties::repeat(b, 3, llvm::to_vector(carries),
+                              [&](Value, ValueRange old) { return step(old); });
   }
 
   void expectRight(ValueRange results) {
     for (Value result : results)
       program.addResult(result);
     program.finish();
-    for (const std::string &cpu : runnableCpus())
-      EXPECT_TRUE(compiledEqualsInterpreted(program, "this test",
-                                            {.cpu = cpu, .threads = cpu == "host" ? 2 : 1}));
+    EXPECT_TRUE(rightOnEveryCpu(program, "this test", {.threads = 2}));
   }
 
   Value shiftRowsDown(Value x) {
@@ -129,6 +112,38 @@ TEST_F(Hazards, KernelsThatDifferOnlyInSize) {
     Value product =
         dot(argument(rows + "x" + depth + "xf32"), 1, argument(depth + "x" + columns + "xf32"), 0);
     results.push_back(b.add(product, b.constantLike(product, static_cast<double>(1 + i % 2))));
+  }
+  expectRight(results);
+}
+
+TEST_F(Hazards, PoolsWhoseVectorsAreHalfPadding) {
+  auto pool = [&](StringRef type, Dims sizes, Dims strides, Dims low, Dims high) {
+    Value x = argument(type), init = b.constant(elementOf(x), -9);
+    Dims ones(sizes.size(), 1);
+    auto op = ReduceWindowOp::create(b, ValueRange(x), ValueRange(init), sizes, strides, low, high,
+                                     ones, ones);
+    b.buildCombiner(op.getBody(), x, BinaryKind::Max);
+    return op.getResult(0);
+  };
+  expectRight({pool("8x8x2x8xf32", {3, 1, 3, 1}, {1, 1, 1, 1}, {1, 0, 2, 0}, {1, 0, 0, 0}),
+               pool("10x40x8xi16", {7, 1, 7}, {2, 1, 1}, {3, 0, 1}, {3, 0, 1})});
+}
+
+TEST_F(Hazards, GradientOfAStridedConvolutionOfOneChannel) {
+  Value result = ConvolutionOp::create(b, argument("2x1537x1x8xf32"), argument("3x8x1x1xf32"),
+                                       Dims{1}, Dims{0}, Dims{1}, Dims{2}, Dims{1});
+  expectRight(b.add(result, b.constantLike(result, 0)));
+}
+
+TEST_F(Hazards, LongChainOfViews) {
+  SmallVector<Value> results;
+  for (auto [type, links] : {std::pair("210xi32", 300), {"30030xi32", 9}}) {
+    Value x = argument(type, 100'000);
+    for (int link = 0; link < links; ++link) {
+      int64_t rows = random.among({2, 3, 6, 7, 10, 14, 15, 35});
+      x = b.transpose(b.reshape(x, {rows, countOf(x) / rows}), {1, 0});
+    }
+    results.push_back(x);
   }
   expectRight(results);
 }

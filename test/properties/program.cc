@@ -22,6 +22,14 @@ bool isNear(const Literal &actual, const Literal &expected, int64_t i, double to
          actual.getEncoding().stepsBetween(actual.get(i), expected.get(i)) <= tolerance;
 }
 
+double scaleOf(const Literal &x) {
+  double scale = 1;
+  for (int64_t i : llvm::seq(x.size()))
+    if (std::isfinite(x.getDouble(i)))
+      scale = std::max(scale, std::abs(x.getDouble(i)));
+  return scale;
+}
+
 } // namespace
 
 Dims Random::permutation(int64_t count) {
@@ -52,9 +60,21 @@ Value Program::addArgument(const Literal &value) {
   return getMain().front().addArgument(value.getType(), getMain().getLoc());
 }
 
+Value Program::addIntegers(Type type, Random &random, int64_t reach) {
+  Literal values(type);
+  for (int64_t i : llvm::seq(values.size()))
+    values.setDouble(i, static_cast<double>(random.between(-reach, reach)));
+  return addArgument(values);
+}
+
+void Program::addCloseResult(Value value, double error) {
+  results.push_back(value);
+  tolerances.push_back({.error = error});
+}
+
 void Program::addResult(Value value, double tolerance) {
   results.push_back(value);
-  tolerances.push_back(tolerance);
+  tolerances.push_back({.steps = tolerance});
 }
 
 void Program::finish() {
@@ -89,13 +109,32 @@ testing::AssertionResult Program::compare(ArrayRef<Literal> actual,
   for (auto [number, x, y, tolerance] : llvm::enumerate(actual, expected, tolerances)) {
     if (x.getType() != y.getType())
       return testing::AssertionFailure() << "result " << number << " has another type";
+    double slack = tolerance.error == 0 ? 0 : tolerance.error * scaleOf(y);
     for (int64_t i : llvm::seq(x.size()))
-      if (!isNear(x, y, i, tolerance))
+      if (!(std::abs(x.getDouble(i) - y.getDouble(i)) < slack) && !isNear(x, y, i, tolerance.steps))
         return testing::AssertionFailure()
                << "result " << number << " has " << x.describe(i) << " at "
                << reference::describePosition(x.getShape(), i) << ", not " << y.describe(i);
   }
   return testing::AssertionSuccess();
+}
+
+ValueRange repeat(GraphBuilder &b, int64_t trips, SmallVector<Value> carries,
+                  function_ref<SmallVector<Value>(Value, ValueRange)> step) {
+  carries.push_back(b.integer(b.getI32Type(), 0));
+  auto loop = WhileOp::create(b, ValueRange(carries).getTypes(), carries);
+  OpBuilder::InsertionGuard guard(b);
+  SmallVector<Location> locations(carries.size(), b.getLoc());
+  auto enter = [&](Region &region) -> ValueRange {
+    return b.createBlock(&region, {}, loop.getResultTypes(), locations)->getArguments();
+  };
+  Value count = enter(loop.getCondition()).back();
+  YieldOp::create(b, b.compare(Comparison::Lt, count, b.integerLike(count, trips)));
+  ValueRange old = enter(loop.getBody());
+  SmallVector<Value> next = step(old.back(), old.drop_back());
+  next.push_back(b.add(old.back(), b.integerLike(count, 1)));
+  YieldOp::create(b, next);
+  return loop.getResults().drop_back();
 }
 
 std::vector<uint64_t> seeds(uint64_t count) {

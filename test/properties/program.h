@@ -50,8 +50,13 @@ public:
   Type parseType(StringRef text) const;
 
   Value addArgument(const reference::Literal &value);
+  /// An argument of integers from -`reach` to `reach`, in no pattern.
+  Value addIntegers(Type type, Random &random, int64_t reach);
   /// The result may be `tolerance` steps of its type away from the interpreter's.
   void addResult(Value value, double tolerance = 0);
+  /// The result may differ by `error` times its greatest finite magnitude, or times 1 if that is
+  /// more.
+  void addCloseResult(Value value, double error);
   /// Ends @main, with the results that were added.
   void finish();
 
@@ -70,8 +75,16 @@ private:
   OwningOpRef<ModuleOp> module;
   reference::Literals arguments;
   SmallVector<Value> results;
-  SmallVector<double> tolerances;
+  struct Tolerance {
+    double steps = 0, error = 0;
+  };
+  SmallVector<Tolerance> tolerances;
 };
+
+/// Builds a loop of `trips` trips. `step` gets the trip's number and the carries, and gives the
+/// next.
+ValueRange repeat(GraphBuilder &b, int64_t trips, SmallVector<Value> carries,
+                  function_ref<SmallVector<Value>(Value, ValueRange)> step);
 
 /// The seeds from 0 up to `count`, or else those that PLAIT_SEEDS gives, as in "17" or "100-200".
 std::vector<uint64_t> seeds(uint64_t count);

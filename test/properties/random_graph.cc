@@ -94,8 +94,8 @@ private:
   void function() {
     using enum UnaryKind;
     Value x = anyFloat();
-    auto kind =
-        random.among({Rsqrt, Cbrt, Exp, Expm1, Log, Log1p, Logistic, Tanh, Sin, Cos, Tan, Erf});
+    auto kind = random.among(
+        {Rsqrt, Cbrt, Exp, Expm1, Log, Log2, Log10, Log1p, Logistic, Tanh, Sin, Cos, Tan, Erf});
     addInexact(x, [&](auto prepare) { return b.unary(kind, prepare(x)); });
   }
 

@@ -119,6 +119,8 @@ Tensor cbrt(const Operand &x) { return map("cbrt", "cbrt", Domain::Floats, x); }
 Tensor exp(const Operand &x) { return map("exp", "exp", Domain::Floats, x); }
 Tensor expm1(const Operand &x) { return map("expm1", "expm1", Domain::Floats, x); }
 Tensor log(const Operand &x) { return map("log", "log", Domain::Floats, x); }
+Tensor log2(const Operand &x) { return map("log2", "log2", Domain::Floats, x); }
+Tensor log10(const Operand &x) { return map("log10", "log10", Domain::Floats, x); }
 Tensor log1p(const Operand &x) { return map("log1p", "log1p", Domain::Floats, x); }
 Tensor sin(const Operand &x) { return map("sin", "sin", Domain::Floats, x); }
 Tensor cos(const Operand &x) { return map("cos", "cos", Domain::Floats, x); }
@@ -128,8 +130,6 @@ Tensor erf(const Operand &x) { return map("erf", "erf", Domain::Floats, x); }
 
 Tensor reciprocal(const Operand &x) { return 1 / toFloat(x); }
 Tensor exp2(const Operand &x) { return power(2, toFloat(x)); }
-Tensor log2(const Operand &x) { return log(x) / std::numbers::ln2; }
-Tensor log10(const Operand &x) { return log(x) / std::numbers::ln10; }
 Tensor arctan(const Operand &x) { return arctan2(x, 1); }
 
 Tensor arcsin(const Operand &x) {

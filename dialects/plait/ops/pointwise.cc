@@ -69,6 +69,8 @@ Lanes emitUnary(UnaryKind kind, Lanes x, bool isUnsigned) {
   case UnaryKind::Exp: return exp(x);
   case UnaryKind::Expm1: return expm1(x);
   case UnaryKind::Log: return log(x);
+  case UnaryKind::Log2: return log2(x);
+  case UnaryKind::Log10: return log10(x);
   case UnaryKind::Log1p: return log1p(x);
   case UnaryKind::Logistic: return logistic(x);
   case UnaryKind::Tanh: return tanh(x);

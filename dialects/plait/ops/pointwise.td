@@ -6,7 +6,8 @@ def Plait_UnaryKind : Plait_Enum<"UnaryKind", "a function of one element", [
   ["Floor", "floor"], ["Ceil", "ceil"], ["RoundEven", "round_even"], ["RoundAway", "round_away"],
   ["Sqrt", "sqrt"], ["Rsqrt", "rsqrt"], ["Cbrt", "cbrt"],
   ["Exp", "exp"], ["Expm1", "expm1"], ["Log", "log"], ["Log1p", "log1p"], ["Logistic", "logistic"],
-  ["Tanh", "tanh"], ["Sin", "sin"], ["Cos", "cos"], ["Tan", "tan"], ["Erf", "erf"]]>;
+  ["Tanh", "tanh"], ["Sin", "sin"], ["Cos", "cos"], ["Tan", "tan"], ["Erf", "erf"],
+  ["Log2", "log2"], ["Log10", "log10"]]>;
 
 def Plait_BinaryKind : Plait_Enum<"BinaryKind", "a function of two elements", [
   ["Add", "add"], ["Mul", "mul"], ["Min", "min"], ["Max", "max"],

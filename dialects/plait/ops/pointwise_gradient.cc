@@ -19,6 +19,8 @@ Value emitDerivative(Backward &b, UnaryKind kind, Value x, Value y, Value g) {
   case UnaryKind::Exp: return b.mul(g, y);
   case UnaryKind::Expm1: return b.mul(g, b.add(y, c(1)));
   case UnaryKind::Log: return b.div(g, x);
+  case UnaryKind::Log2: return b.div(b.mul(g, c(std::numbers::log2e)), x);
+  case UnaryKind::Log10: return b.div(b.mul(g, c(std::numbers::log10e)), x);
   case UnaryKind::Log1p: return b.div(g, b.add(x, c(1)));
   case UnaryKind::Logistic: return b.mul(g, b.mul(y, b.sub(c(1), y)));
   case UnaryKind::Tanh: return b.mul(g, b.sub(c(1), b.mul(y, y)));

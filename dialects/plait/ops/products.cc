@@ -56,8 +56,9 @@ Lanes emitSum(ElementEmitter &emitter, const Product &product, const Index &inde
     return {element.isInteger(1) ? (x & y) | sum[0] : mulAdd(x, y, sum[0])};
   };
   Lanes zero = emitter.w.constant(emitter.w.getZeroAttr(arithmeticType(element)));
-  return fromArithmetic(emitLoops(emitter, product.depth, emitter.widthAt(index), zero, step)[0],
-                        element);
+  return fromArithmetic(
+      emitSums(emitter, product.depth, kProductBlock, emitter.widthAt(index), zero, step)[0],
+      element);
 }
 
 /// The share of a window's taps that fall on the input, rather than on padding or a hole.

@@ -90,8 +90,8 @@ Elements ReduceOp::emitElements(ElementEmitter &emitter, const Index &index) {
       source.coordinates.insert(source.coordinates.begin() + dim, at);
     return accumulator.combine(state, accumulator.read(getInputs(), source));
   };
-  return accumulator.finish(emitLoops(emitter, pick(shape, getDims()), emitter.widthAt(index),
-                                      accumulator.read(getInits(), {}), step));
+  return accumulator.finish(accumulator.accumulate(pick(shape, getDims()), emitter.widthAt(index),
+                                                   accumulator.read(getInits(), {}), step));
 }
 
 LogicalResult ReduceWindowOp::inferReturnTypes(MLIRContext *, std::optional<Location> location,
@@ -130,8 +130,8 @@ Elements ReduceWindowOp::emitElements(ElementEmitter &emitter, const Index &inde
       fresh = select(inside, fresh, old);
     return next;
   };
-  return accumulator.finish(emitLoops(emitter, getSizes(), emitter.widthAt(index),
-                                      accumulator.read(getInits(), {}), step));
+  return accumulator.finish(accumulator.accumulate(getSizes(), emitter.widthAt(index),
+                                                   accumulator.read(getInits(), {}), step));
 }
 
 LogicalResult ScanOp::inferReturnTypes(MLIRContext *, std::optional<Location> location, Adaptor op,

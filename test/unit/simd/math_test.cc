@@ -37,7 +37,8 @@ std::vector<Function> functions() {
           unary(Log1p, log1p, 2),  unary(Tanh, tanh, 2.5), unary(Logistic, logistic, 2.5),
           unary(Sin, sin, 2),      unary(Cos, cos, 2),     unary(Tan, tan, 2),
           unary(Erf, erf, 2.5),    unary(Cbrt, cbrt, 1),   binary(Pow, pow, 1.5),
-          binary(Atan2, atan2, 2), binary(Rem, fmod, 0)};
+          binary(Atan2, atan2, 2), binary(Rem, fmod, 0),   unary(Log2, log2, 2),
+          unary(Log10, log10, 2)};
 }
 
 template <typename Real>
@@ -141,6 +142,32 @@ void measureAll(const Function &function, size_t count, int rounds) {
     measure<float>(function, cpu, count, rounds);
     measure<double>(function, cpu, count, rounds);
   }
+}
+
+/// Checks every power of `base` that is a normal number, or is nearest to one.
+template <typename Real>
+void expectExactAtPowers(Lanes (*logarithm)(Lanes), long double base) {
+  Builder b(&testContext());
+  Type element = sizeof(Real) == 4 ? Type(b.getF32Type()) : b.getF64Type();
+  std::vector<Real> powers, exponents;
+  for (int exponent = -1100; exponent <= 1100; ++exponent)
+    if (auto power = static_cast<Real>(std::pow(base, exponent)); std::isnormal(power)) {
+      powers.push_back(power);
+      exponents.push_back(static_cast<Real>(exponent));
+    }
+  for (StringRef cpu : {"host", "portable"}) {
+    std::vector<Real> actual(powers.size());
+    LanesKernel(cpu, element, 1, [=](Lanes x, Lanes) { return logarithm(x); })(
+        powers.data(), powers.data(), actual.data(), std::ssize(actual));
+    EXPECT_EQ(actual, exponents) << cpu.str();
+  }
+}
+
+TEST(Logarithms, AreExactAtPowers) {
+  expectExactAtPowers<float>(log2, 2);
+  expectExactAtPowers<double>(log2, 2);
+  expectExactAtPowers<float>(log10, 10);
+  expectExactAtPowers<double>(log10, 10);
 }
 
 class Math : public testing::TestWithParam<Function> {};
