@@ -27,10 +27,14 @@ public:
     }
     if (random.oneIn(12))
       return wrapInManual(b, x, meshes[0], {});
-    // Loop carries and other groups could bring in a sharding that conflicts.
-    if (x.getDefiningOp<BinaryOp>() && random.oneIn(6))
+    bool joinsGroup = x.getDefiningOp<BinaryOp>() && random.oneIn(4);
+    if (random.oneIn(12))
+      x = BarrierOp::create(b, x.getType(), x).getResult(0);
+    if (random.oneIn(3))
+      x = ShardOp::create(b, x, drawSpec(x, true));
+    if (joinsGroup)
       ShardingGroupOp::create(b, x, llvm::hash_combine_range(shapeOf(x)) >> 1);
-    return random.oneIn(3) ? ShardOp::create(b, x, drawSpec(x, true)) : x;
+    return x;
   }
 
   void annotatePorts(Program &program) {
