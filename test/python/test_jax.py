@@ -232,6 +232,24 @@ class Arrays(JaxTest):
     def test_devices(self):
         self.assertEqual([d.platform for d in jax.devices()], ["plait"] * DEVICES)
 
+    def test_a_forked_child_runs_old_programs_and_is_refused_new_ones(self):
+        script = """
+import os, signal, jax, numpy as np
+double, x = jax.jit(lambda x: x * 2), np.ones(2, "f4")
+double(x).block_until_ready()
+if os.fork() == 0:
+    signal.alarm(100)
+    print(np.asarray(double(x)), flush=True)
+    try:
+        jax.jit(lambda x: x * 3)(x)
+    except RuntimeError as error:
+        print("spawn" in str(error), flush=True)
+    os._exit(0)
+os.wait()
+"""
+        run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+        self.assertEqual(run.stdout, "[2. 2.]\nTrue\n", run.stderr)
+
     def test_the_cpu_stays_the_default(self):
         script = "import jax; print(jax.default_backend(), len(jax.devices('plait')))"
         run = subprocess.run(

@@ -10,7 +10,7 @@ from pathlib import Path
 import jax
 from jax._src import xla_bridge
 from jax._src.interpreters import mlir
-from jax_plugins.plait import callbacks, lowerings
+from jax_plugins.plait import callbacks, forks, lowerings
 from jax_plugins.plait.calls import PLATFORM
 
 
@@ -43,4 +43,5 @@ def initialize() -> None:
         jax.config.update("jax_platforms", ",".join([*platforms, "cpu"]))
     mlir._platforms_with_donation.append(PLATFORM)
     callbacks.register()
+    forks.register()
     lowerings.register()
