@@ -8,6 +8,9 @@
 #include "plait/threads.h"
 #include "runtime/errors.h"
 #include "runtime/status_macros.h"
+#include "runtime/threads/float_mode.h"
+
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 
 #include <chrono>
 
@@ -37,6 +40,16 @@ absl::StatusOr<Mesh> toMesh(MeshAttr mesh, int64_t deviceCount) {
   return Mesh::create(mesh.getSizes(), names);
 }
 
+std::vector<std::string> argumentNamesOf(mlir::ModuleOp graph, const ModuleState &state) {
+  std::vector<std::string> names;
+  for (auto function : graph.getOps<mlir::func::FuncOp>())
+    for (mlir::BlockArgument argument : function.getArguments()) {
+      auto named = llvm::dyn_cast<mlir::NameLoc>(argument.getLoc());
+      names.push_back(named ? named.getName().str() : state.spelledNames.lookup(argument.getLoc()));
+    }
+  return names;
+}
+
 absl::StatusOr<Compilation> compileCopy(ModuleState &state, const CompileOptions &options) {
   ErrorCollector errors(state.context, state.name);
   PipelineOptions pipelineOptions = toPipelineOptions(options);
@@ -47,6 +60,7 @@ absl::StatusOr<Compilation> compileCopy(ModuleState &state, const CompileOptions
     return errors.failure();
 
   MeshAttr declared = findMesh(*graph);
+  std::vector<std::string> names = argumentNamesOf(*graph, state);
   uint64_t fingerprint = processCount() > 1 && !options.local ? fingerprintOf(*graph) : 0;
   mlir::FailureOr<CompiledProgram> program = compileGraph(*graph, pipelineOptions);
   if (failed(program))
@@ -64,7 +78,8 @@ absl::StatusOr<Compilation> compileCopy(ModuleState &state, const CompileOptions
   if (options.local) {
     PLAIT_ASSIGN_OR_RETURN(mesh, mesh.local());
   }
-  return Compilation{*std::move(executable), std::move(mesh), statistics, errors.warnings()};
+  return Compilation{*std::move(executable), std::move(mesh), statistics, errors.warnings(),
+                     std::move(names)};
 }
 
 } // namespace
@@ -84,6 +99,7 @@ PipelineOptions toPipelineOptions(const CompileOptions &options) {
 }
 
 absl::StatusOr<Compilation> compile(const Module &module, const CompileOptions &options) {
+  runtime::DefaultFloatMode floatMode;
   std::lock_guard lock(module.state().mutex);
   auto start = std::chrono::steady_clock::now();
   try {

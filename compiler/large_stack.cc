@@ -1,5 +1,7 @@
 #include "compiler/large_stack.h"
 
+#include "runtime/threads/float_mode.h"
+
 #include <pthread.h>
 
 #include <future>
@@ -11,6 +13,7 @@ absl::Status onLargeStack(absl::FunctionRef<void()> body) {
   using Task = std::packaged_task<void()>;
   Task task(body);
   auto run = [](void *raw) -> void * {
+    runtime::DefaultFloatMode floatMode;
     (*static_cast<Task *>(raw))();
     return nullptr;
   };

@@ -7,11 +7,13 @@
 #include "dialects/vhlo/artifact.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "llvm/Support/SourceMgr.h"
 
 #include <cstdio>
+#include <cstring>
 
 namespace plait {
 namespace {
@@ -59,6 +61,25 @@ void blameNewerFormat(llvm::StringRef text, mlir::MLIRContext &context) {
                                           mlir::Builder(&context).getI64IntegerAttr(version));
 }
 
+/// MLIR drops the names of values, but an argument's location is where its name stands.
+void recoverArgumentNames(ModuleState &state, llvm::SourceMgr &sources) {
+  for (auto function : state.op->getOps<mlir::func::FuncOp>()) {
+    if (function.isExternal())
+      continue;
+    for (mlir::BlockArgument argument : function.getArguments()) {
+      auto place = llvm::dyn_cast<mlir::FileLineColLoc>(argument.getLoc());
+      if (!place || place.getFilename() != state.name)
+        continue;
+      const char *text =
+          sources
+              .FindLocForLineAndColumn(sources.getMainFileID(), place.getLine(), place.getColumn())
+              .getPointer();
+      if (text && *text == '%')
+        state.spelledNames[place] = std::string(text + 1, std::strcspn(text + 1, ": \t\r\n"));
+    }
+  }
+}
+
 mlir::LogicalResult parseInto(ModuleState &state, llvm::StringRef source) {
   mlir::Location nowhere = mlir::UnknownLoc::get(&state.context);
   if (source.size() > Module::kMaxBytes)
@@ -89,7 +110,10 @@ mlir::LogicalResult parseInto(ModuleState &state, llvm::StringRef source) {
     state.op.release(); // Even destroying it would recurse.
     return mlir::emitError(nowhere, "nesting exceeds the limit of ") << Module::kMaxNesting;
   }
-  return mlir::verify(*state.op);
+  if (failed(mlir::verify(*state.op)))
+    return mlir::failure();
+  recoverArgumentNames(state, sources);
+  return mlir::success();
 }
 
 /// Stops once the text is longer than a module may be, so that an endless stream ends too.

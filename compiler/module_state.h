@@ -19,6 +19,8 @@ struct ModuleState {
   std::mutex mutex;
   mlir::MLIRContext context{mlir::MLIRContext::Threading::DISABLED};
   mlir::OwningOpRef<mlir::ModuleOp> op;
+  /// The names that the text gives to functions' arguments, by their locations.
+  llvm::DenseMap<mlir::Location, std::string> spelledNames;
 };
 
 } // namespace plait

@@ -32,6 +32,7 @@ add_library(plait_runtime STATIC
   execution/program.cc
   execution/queue.cc
   files/atomic_file.cc
+  files/extension.cc
   memory/block.cc
   memory/box_copy.cc
   memory/combine.cc

@@ -58,9 +58,11 @@ absl::Status checkRun(const Program &program, const Mesh &mesh,
 }
 
 /// `donors` is empty, or has for each result an array that takes its place, or null.
+/// `memory` is as in RunOptions.
 absl::Status allocateResults(const Program &program, const Event &ready,
                              std::vector<DeviceArray> &results,
-                             std::span<const DeviceArray *const> donors = {}) {
+                             std::span<const DeviceArray *const> donors = {},
+                             std::span<const std::shared_ptr<void>> memory = {}) {
   results.reserve(program.results.size());
   for (const Program::Result &result : program.results) {
     if (!donors.empty() && donors[results.size()]) {
@@ -71,9 +73,14 @@ absl::Status allocateResults(const Program &program, const Event &ready,
     storage->port = result.port;
     storage->devices = program.devices;
     storage->ready = ready;
-    if (absl::Status status = storage->allocateShards(result.shardBytes, program.devices.size());
-        !status.ok())
+    if (results.size() < memory.size() && memory[results.size()] && program.plan.deviceCount == 1) {
+      storage->borrowed = memory[results.size()];
+      storage->base = static_cast<std::byte *>(memory[results.size()].get());
+    } else if (absl::Status status =
+                   storage->allocateShards(result.shardBytes, program.devices.size());
+               !status.ok()) {
       return giveUp(program, program.explainMemory(status));
+    }
     results.emplace_back(std::move(storage));
   }
   return absl::OkStatus();
@@ -151,6 +158,15 @@ private:
   std::stop_callback<End> callback;
 };
 
+absl::Status runPrepared(RunResult &outcome, const Program &program, const ReadyArguments &ready,
+                         const RunOptions &options, RunControl &control) {
+  fillDonations(program, ready.arrays(), outcome.results);
+  Crew crew(program.sharesWork ? options.threads : 1);
+  outcome.checksPassed =
+      execute(program, {ready.arrays(), outcome.results, 0, options.profile}, {crew, 0}, control);
+  return control.status();
+}
+
 absl::Status runInto(RunResult &outcome, const Program &program, const Mesh &mesh,
                      std::span<const DeviceArray> arguments, const RunOptions &options,
                      const std::stop_token &exiting = {}) {
@@ -160,11 +176,34 @@ absl::Status runInto(RunResult &outcome, const Program &program, const Mesh &mes
   ReadyArguments ready;
   if (absl::Status status = ready.prepare(program, arguments, control); !status.ok())
     return giveUp(program, status);
-  fillDonations(program, ready.arrays(), outcome.results);
-  Crew crew(program.sharesWork ? options.threads : 1);
-  outcome.checksPassed =
-      execute(program, {ready.arrays(), outcome.results, 0, options.profile}, {crew, 0}, control);
-  return control.status();
+  return runPrepared(outcome, program, ready, options, control);
+}
+
+/// An outcome whose results are still to be computed, in the arguments' memory where possible.
+absl::StatusOr<RunResult> takeOver(const Program &program, std::span<const DeviceArray> arguments,
+                                   const RunOptions &options) {
+  RunResult outcome;
+  std::vector<const DeviceArray *> donors;
+  for (size_t i = 0; const Port &port : program.plan.arguments) {
+    if (const DeviceArray &argument = arguments[i++]; canTakeOver(port, argument)) {
+      donors.resize(program.results.size());
+      donors[port.donatedTo] = &argument;
+      outcome.donatedBytes += port.type.byteSize();
+    }
+  }
+  PLAIT_RETURN_IF_ERROR(
+      allocateResults(program, {}, outcome.results, donors, options.resultMemory));
+  return outcome;
+}
+
+/// As ReadyArguments::prepare, for a run that can be cancelled only until then.
+absl::Status prepareUnlessStopped(ReadyArguments &ready, const Program &program, const Mesh &mesh,
+                                  std::span<const DeviceArray> arguments,
+                                  const std::stop_token &stop) {
+  RunControl control;
+  EndOnStop onStop(stop, control), onClose(mesh.closing(), control);
+  PLAIT_RETURN_IF_ERROR(ready.prepare(program, arguments, control));
+  return control.mustEnd() ? absl::CancelledError("the run was cancelled") : absl::OkStatus();
 }
 
 } // namespace
@@ -177,7 +216,7 @@ absl::StatusOr<Executable> Executable::create(Plan plan) {
 int64_t Executable::deviceCount() const { return program->plan.deviceCount; }
 const std::vector<Port> &Executable::arguments() const { return program->plan.arguments; }
 const std::vector<Port> &Executable::results() const { return program->plan.results; }
-int64_t Executable::peakBytes() const { return program->peakBytes; }
+int64_t Executable::peakBytes(int threads) const { return program->peakBytes(threads); }
 
 absl::StatusOr<DeviceArray> Executable::placeArgument(size_t index, const Array &array) const {
   PLAIT_RETURN_IF_ERROR(checkArgument(*program, index, array.type()));
@@ -194,7 +233,7 @@ absl::StatusOr<RunResult> Executable::run(const Mesh &mesh, std::span<const Devi
                                           const RunOptions &options) const {
   PLAIT_RETURN_IF_ERROR(checkRun(*program, mesh, arguments));
   RunResult outcome;
-  PLAIT_RETURN_IF_ERROR(allocateResults(*program, {}, outcome.results));
+  PLAIT_RETURN_IF_ERROR(allocateResults(*program, {}, outcome.results, {}, options.resultMemory));
   PLAIT_RETURN_IF_ERROR(runInto(outcome, *program, mesh, arguments, options));
   return outcome;
 }
@@ -203,18 +242,29 @@ absl::StatusOr<RunResult> Executable::runDonating(const Mesh &mesh,
                                                   std::vector<DeviceArray> arguments,
                                                   const RunOptions &options) const {
   PLAIT_RETURN_IF_ERROR(checkRun(*program, mesh, arguments));
-  RunResult outcome;
-  std::vector<const DeviceArray *> donors;
-  for (size_t i = 0; const Port &port : program->plan.arguments) {
-    if (const DeviceArray &argument = arguments[i++]; canTakeOver(port, argument)) {
-      donors.resize(program->results.size());
-      donors[port.donatedTo] = &argument;
-      outcome.donatedBytes += port.type.byteSize();
-    }
-  }
-  PLAIT_RETURN_IF_ERROR(allocateResults(*program, {}, outcome.results, donors));
+  PLAIT_ASSIGN_OR_RETURN(RunResult outcome, takeOver(*program, arguments, options));
   PLAIT_RETURN_IF_ERROR(runInto(outcome, *program, mesh, arguments, options));
   return outcome;
+}
+
+absl::StatusOr<RunResult> Executable::runInPlace(const Mesh &mesh,
+                                                 std::vector<DeviceArray> &arguments,
+                                                 const RunOptions &options) const {
+  // The plan decides, and not what is taken over, so that all ranks decide alike.
+  if (std::ranges::none_of(this->arguments(), [](const Port &port) { return port.donatedTo >= 0; }))
+    return run(mesh, arguments, options);
+  PLAIT_RETURN_IF_ERROR(checkRun(*program, mesh, arguments));
+  PLAIT_ASSIGN_OR_RETURN(RunResult outcome, takeOver(*program, arguments, options));
+  ReadyArguments ready;
+  PLAIT_RETURN_IF_ERROR(
+      giveUp(*program, prepareUnlessStopped(ready, *program, mesh, arguments, options.stop)));
+  RunControl control;
+  absl::Status status = runPrepared(outcome, *program, ready, options, control);
+  if (status.ok())
+    return outcome;
+  if (control.hasBegun)
+    arguments.clear();
+  return status;
 }
 
 absl::StatusOr<EnqueuedRun> Executable::enqueue(const Mesh &mesh,
@@ -257,8 +307,8 @@ Executable::runReplicas(const Mesh &mesh, std::span<const std::vector<DeviceArra
   Crew crew(options.threads);
   auto runSome = [&](int seat, int64_t begin, int64_t end) {
     for (int64_t r = begin; r < end; ++r) {
-      Invocation replica{ready[r].arrays(), outcomes[r].results, r * deviceCount(),
-                         options.profile};
+      Invocation replica{ready[r].arrays(), outcomes[r].results, r * deviceCount(), options.profile,
+                         /*isReplica=*/true};
       outcomes[r].checksPassed = execute(*program, replica, {crew, seat}, control);
     }
   };

@@ -4,6 +4,7 @@
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
+#include <locale>
 #include <map>
 #include <set>
 
@@ -12,11 +13,22 @@ namespace {
 
 constexpr size_t kMaxLocations = 3;
 
-std::string jsonString(const std::string &text) {
+/// A byte that is no part of a UTF-8 character, as in a file's name, is taken to be Latin-1.
+std::string jsonString(std::string_view text) {
+  using Utf8 = std::codecvt<char32_t, char8_t, std::mbstate_t>;
+  const auto &utf8 = std::use_facet<Utf8>(std::locale::classic());
   std::string json = "\"";
-  for (unsigned char c : text)
-    json += c < ' ' || c == '"' || c == '\\' ? absl::StrFormat("\\u%04x", c)
-                                             : std::string(1, static_cast<char>(c));
+  while (!text.empty()) {
+    const char8_t *first = reinterpret_cast<const char8_t *>(text.data()), *next = first;
+    char32_t code = 0, *end = nullptr;
+    std::mbstate_t state = {};
+    utf8.in(state, first, first + text.size(), next, &code, &code + 1, end);
+    bool isSurrogate = code >= 0xd800 && code < 0xe000;
+    bool isPlain = next > first && !isSurrogate && code >= ' ' && code != '"' && code != '\\';
+    size_t length = isPlain ? next - first : 1;
+    json += isPlain ? std::string(text.substr(0, length)) : absl::StrFormat("\\u%04x", int{*first});
+    text.remove_prefix(length);
+  }
   return json + "\"";
 }
 

@@ -2,6 +2,7 @@
 #include "plait/ahead_of_time.h"
 #include "runtime/errors.h"
 #include "runtime/files/atomic_file.h"
+#include "runtime/files/extension.h"
 #include "runtime/status_macros.h"
 #include "tools/command_line.h"
 
@@ -47,6 +48,8 @@ absl::Status runTool(int argc, char **argv) {
   };
   if (isSame(output, header) || isSame(output, **file) || isSame(header, **file))
     return invalid(kTool, ": the program, the artifact and the header must be three files");
+  PLAIT_RETURN_IF_ERROR(runtime::chooseExtension(output, {".so"}).status());
+  PLAIT_RETURN_IF_ERROR(runtime::chooseExtension(header, {".h", ".hh", ".hpp"}).status());
   if (options.name.empty())
     options.name = identifierFrom(output.stem());
 

@@ -8,6 +8,7 @@
 #include "runtime/artifact/format.h"
 #include "runtime/errors.h"
 #include "runtime/status_macros.h"
+#include "runtime/threads/float_mode.h"
 
 #include "llvm/ADT/StringExtras.h"
 
@@ -74,6 +75,7 @@ mlir::FailureOr<std::vector<std::string>> compileObjects(mlir::ModuleOp module,
 
 absl::StatusOr<ArtifactFiles> compileAheadOfTime(const Module &module,
                                                  const ArtifactOptions &options) {
+  runtime::DefaultFloatMode floatMode;
   const std::string &name = options.name;
   if (name.empty() || llvm::isDigit(name[0]) ||
       !llvm::all_of(name, [](char c) { return llvm::isAlnum(c) || c == '_'; }))

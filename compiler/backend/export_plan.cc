@@ -215,10 +215,13 @@ mlir::LogicalResult exportPlan(mlir::ModuleOp module, runtime::Plan &plan,
     argument.donatedTo = result;
   plan.arenaBytes = program.getArenaBytesAttr().getInt();
   for (mlir::Operation &function : module.getOps()) {
-    if (auto bytes = function.getAttrOfType<mlir::IntegerAttr>(ir::plan::kScratchAttr))
+    auto tiles = function.getAttrOfType<mlir::IntegerAttr>(ir::plan::kTilesAttr);
+    auto bytes = function.getAttrOfType<mlir::IntegerAttr>(ir::plan::kScratchAttr);
+    plan.hasParallelKernels |= tiles && tiles.getInt() > 1;
+    if (bytes && bytes.getInt() != 0) {
       plan.scratchBytes = std::max(plan.scratchBytes, bytes.getInt());
-    if (auto tiles = function.getAttrOfType<mlir::IntegerAttr>(ir::plan::kTilesAttr))
-      plan.hasParallelKernels |= tiles.getInt() > 1;
+      plan.scratchUses.push_back({tiles.getInt(), bytes.getInt()});
+    }
   }
   Exporter exporter(module, plan);
   exporter.addSteps(program.getSteps());

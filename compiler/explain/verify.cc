@@ -8,6 +8,7 @@
 #include "passes/passes.h"
 #include "runtime/errors.h"
 #include "runtime/status_macros.h"
+#include "runtime/threads/float_mode.h"
 
 #include "mlir/Pass/PassManager.h"
 
@@ -132,6 +133,7 @@ absl::StatusOr<std::optional<Difference>> compare(FuncOp function,
 absl::Status verify(const Module &module, std::span<const Array> arguments,
                     std::span<const Array> results, const CompileOptions &options) {
   ModuleState &state = module.state();
+  runtime::DefaultFloatMode floatMode;
   std::lock_guard lock(state.mutex);
   ErrorCollector errors(state.context, state.name);
   mlir::OwningOpRef<mlir::ModuleOp> graph = state.op->clone();

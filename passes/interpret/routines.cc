@@ -161,6 +161,18 @@ FailureOr<Literals> check(RoutineOp op, Operands operands, StringRef kind) {
   return Literals();
 }
 
+/// The parameters are the least and the greatest value of the operand.
+FailureOr<Literals> checkIndex(RoutineOp op, Operands operands) {
+  ArrayRef<double> range = op.getParameters();
+  if (operands.size() != 1 || operands[0].size() != 1 || range.size() != 2 ||
+      op.getNumResults() != 0)
+    return wrongSignature(op);
+  if (double index = operands[0].getDouble(0); index < range[0] || index > range[1])
+    return op.emitError() << op.getCallee() << ": " << operands[0].describe(0)
+                          << " is out of range";
+  return Literals();
+}
+
 } // namespace
 
 FailureOr<Literals> callRoutine(RoutineOp op, Operands operands) {
@@ -173,6 +185,8 @@ FailureOr<Literals> callRoutine(RoutineOp op, Operands operands) {
     return cholesky(op, operands);
   if (name == "triangular_solve")
     return triangularSolve(op, operands);
+  if (name == "check.index")
+    return checkIndex(op, operands);
   if (name.consume_front("check.expect_") && llvm::is_contained({"eq", "close", "almost_eq"}, name))
     return check(op, operands, name);
   return op.emitError() << "the reference interpreter has no routine named " << op.getCallee();

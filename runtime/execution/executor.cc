@@ -102,7 +102,9 @@ private:
   const Invocation &invocation;
   RunControl &control;
   Block arenas, scratch;
-  int64_t arenaStride = 0, scratchStride = 0;
+  int64_t arenaStride = 0;
+  /// By seat.
+  absl::InlinedVector<int64_t, 16> scratchOffsets;
   /// A step at which devices stop, since it needs a collective that is still under way.
   size_t horizon = Lockstep::kNowhere;
   std::atomic<int64_t> checks = 0;
@@ -114,13 +116,18 @@ private:
 absl::Status Run::allocateMemory(int seats) {
   arenaStride = alignedBytes(plan.arenaBytes);
   PLAIT_ASSIGN_OR_RETURN(arenas, allocate(alignedBytes(arenaStride, std::ssize(devices))));
+  scratchOffsets.resize(seats);
   if (plan.scratchBytes == 0)
     return absl::OkStatus();
+  int64_t total = 0;
+  for (int seat = 0; seat < seats; ++seat) {
+    scratchOffsets[seat] = total;
+    total += std::min(program.scratchBytesOf(invocation.isReplica ? 0 : seat), INT64_MAX - total);
+  }
   // Packed panels are sized to fill a cache, which they do evenly only on contiguous pages.
   constexpr int64_t kLargeScratchBytes = 64 << 10;
-  scratchStride = alignedBytes(plan.scratchBytes);
-  int64_t least = scratchStride >= kLargeScratchBytes ? kHugeBlockBytes : 0;
-  PLAIT_ASSIGN_OR_RETURN(scratch, allocate(std::max(alignedBytes(scratchStride, seats), least)));
+  int64_t least = plan.scratchBytes >= kLargeScratchBytes ? kHugeBlockBytes : 0;
+  PLAIT_ASSIGN_OR_RETURN(scratch, allocate(std::max(total, least)));
   return absl::OkStatus();
 }
 
@@ -191,6 +198,7 @@ absl::Status Run::runAcrossRanks(Seat seat, const absl::Status &readiness) {
 }
 
 void Run::advanceAll(Seat seat) {
+  control.hasBegun.store(true, std::memory_order_relaxed);
   auto advanceSome = [this, &crew = seat.crew](int number, int64_t begin, int64_t end) {
     for (int64_t i = begin; i < end; ++i)
       advance(devices[i], {crew, number});
@@ -277,9 +285,9 @@ void Run::launch(const Device &device, Seat seat, PlaitKernel kernel, void *cons
   };
   // Captured by value, all that a helper needs comes to it in one cache line.
   auto runTiles = [this, &device, &crew = seat.crew, kernel, buffers, memory = scratch.get(),
-                   stride = scratchStride,
+                   offsets = scratchOffsets.data(),
                    &control = control](int number, int64_t begin, int64_t end) {
-    Worker worker{{memory + number * stride, control.flag(), kParallelFor, kCallRoutine},
+    Worker worker{{memory + offsets[number], control.flag(), kParallelFor, kCallRoutine},
                   *this,
                   device,
                   {crew, number}};
@@ -289,7 +297,7 @@ void Run::launch(const Device &device, Seat seat, PlaitKernel kernel, void *cons
   if (tiles == 1)
     runTiles(seat.number, 0, 1);
   else
-    seat.parallelFor(tiles, runTiles);
+    seat.crew.parallelFor(seat.number, tiles, runTiles, program.seatsFor(tiles));
 }
 
 void Run::callRoutine(const Device &device, Seat seat, int64_t routine, void *const *buffers) {

@@ -32,6 +32,9 @@ public:
   /// Only for use once the run is over.
   const absl::Status &status() const { return firstError; }
 
+  /// Whether any step was reached. Until then, nothing has been overwritten.
+  std::atomic<bool> hasBegun = false;
+
 private:
   alignas(kSharingDistance) int32_t ending = 0;
   std::atomic<bool> failed = false;
@@ -44,6 +47,8 @@ struct Invocation {
   /// The number on the mesh of the program's device 0, for errors.
   int64_t firstDevice = 0;
   Profile *profile = nullptr;
+  /// Whether it is one of several in one crew, and so may be run from any seat.
+  bool isReplica = false;
 };
 
 /// Leaves any error in `control`. Returns how many checks held on the process's first device.

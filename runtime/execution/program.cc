@@ -2,6 +2,7 @@
 
 #include "plait/environment.h"
 #include "plait/mesh.h"
+#include "plait/threads.h"
 #include "runtime/errors.h"
 #include "runtime/memory/tiling.h"
 #include "runtime/status_macros.h"
@@ -100,12 +101,15 @@ absl::Status checkPlan(const Plan &plan) {
   return absl::OkStatus();
 }
 
-int64_t peakBytesOf(const Plan &plan) {
-  int64_t total = plan.arenaBytes;
-  for (const std::vector<Port> *ports : {&plan.arguments, &plan.results})
-    for (const Port &port : *ports)
-      total += std::min(shardType(port.type, port.placement).byteSize(), INT64_MAX - total);
-  return total;
+/// Leaves the uses that no other one covers, of which there are few.
+void pruneScratchUses(Plan &plan) {
+  std::vector<ScratchUse> uses = std::exchange(plan.scratchUses, {});
+  if (uses.empty())
+    uses.push_back({plan.hasParallelKernels ? INT64_MAX : 1, plan.scratchBytes});
+  std::ranges::sort(uses, std::greater(), &ScratchUse::bytes);
+  for (const ScratchUse &use : uses)
+    if (plan.scratchUses.empty() || use.tiles > plan.scratchUses.back().tiles)
+      plan.scratchUses.push_back(use);
 }
 
 } // namespace
@@ -114,7 +118,7 @@ absl::StatusOr<Program> Program::prepare(Plan plan) {
   PLAIT_RETURN_IF_ERROR(checkEnvironment());
   PLAIT_RETURN_IF_ERROR(checkPlan(plan));
   Program program;
-  program.peakBytes = peakBytesOf(plan);
+  pruneScratchUses(plan);
   Ranks ranks = plan.isLocal ? Ranks() : Ranks::ofProcess();
   program.devices = ranks.ownDevices(plan.deviceCount);
   program.isSpread = ranks.spread(plan.deviceCount);
@@ -141,6 +145,31 @@ absl::StatusOr<Program> Program::prepare(Plan plan) {
   return program;
 }
 
+int64_t Program::seatsFor(int64_t tiles) const {
+  return std::clamp<int64_t>(tiles, 1, INT32_MAX) * devices.size();
+}
+
+int64_t Program::scratchBytesOf(int seat) const {
+  for (const ScratchUse &use : plan.scratchUses)
+    if (seat < seatsFor(use.tiles))
+      return alignedBytes(use.bytes);
+  return 0;
+}
+
+int64_t Program::peakBytes(int threads) const {
+  int64_t total = 0;
+  auto add = [&](int64_t bytes) { total += std::min(bytes, INT64_MAX - total); };
+  int seats = threads > 0 ? std::min(threads, usableThreads()) : usableThreads();
+  for (int seat = 0; seat < (sharesWork ? seats : 1); ++seat)
+    add(scratchBytesOf(seat));
+  total /= std::max<int64_t>(devices.size(), 1);
+  add(plan.arenaBytes);
+  for (const std::vector<Port> *ports : {&plan.arguments, &plan.results})
+    for (const Port &port : *ports)
+      add(shardType(port.type, port.placement).byteSize());
+  return total;
+}
+
 absl::Status Program::explainMemory(const absl::Status &failure) const {
   int64_t largest = 0;
   std::string culprit;
@@ -154,7 +183,7 @@ absl::Status Program::explainMemory(const absl::Status &failure) const {
     }
   }
   std::string needs = absl::StrCat(
-      "the program needs ", describeBytes(double(peakBytes)), " on ",
+      "the program needs ", describeBytes(double(peakBytes())), " on ",
       plan.deviceCount == 1 ? "device 0" : absl::StrCat("each of ", plan.deviceCount, " devices"),
       largest ? ", " + describeBytes(double(largest)) + " of it for this op" : "");
   return within(culprit, within(needs, failure));

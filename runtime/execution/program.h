@@ -17,6 +17,13 @@ struct Program {
   /// Adds the program's needs, and the place of its largest buffer, to a failed allocation.
   absl::Status explainMemory(const absl::Status &failure) const;
 
+  /// How many of a crew's first seats may work on launches of `tiles`, over all devices.
+  int64_t seatsFor(int64_t tiles) const;
+  /// The scratch memory of that seat, which the largest kernel that it may work on decides.
+  int64_t scratchBytesOf(int seat) const;
+  /// One device's arena and shards, and its share of the scratch memory of at most `threads`.
+  int64_t peakBytes(int threads = 0) const;
+
   struct Result {
     /// A copy, so that a result does not keep the program's code and constants alive.
     std::shared_ptr<const Port> port;
@@ -29,7 +36,6 @@ struct Program {
   /// For each step, null unless it is a collective.
   std::vector<std::unique_ptr<Exchange>> exchanges;
   std::vector<Result> results;
-  int64_t peakBytes = 0;
   /// If false, a run stays on its caller.
   bool sharesWork = false;
   /// Those of this process, and whether other ranks have the rest.

@@ -2,6 +2,7 @@
 
 #include "runtime/errors.h"
 #include "runtime/files/atomic_file.h"
+#include "runtime/files/extension.h"
 #include "runtime/files/npy.h"
 #include "runtime/status_macros.h"
 
@@ -20,10 +21,6 @@ namespace {
 
 using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
 
-std::optional<DType> expectedAt(std::span<const ArrayType> expected, size_t index) {
-  return index < expected.size() ? std::optional(expected[index].dtype) : std::nullopt;
-}
-
 absl::Status unreadable(zip_error_t *error) {
   return invalid("cannot unpack: ", zip_error_strerror(error));
 }
@@ -31,7 +28,8 @@ absl::Status unreadable(zip_error_t *error) {
 struct Entry {
   int64_t number; ///< N for arr_N, and -1 for any other name.
   zip_uint64_t index;
-  std::string name;
+  std::string name; ///< For messages.
+  std::string key;  ///< As NumPy was given it, or empty for arr_N.
 };
 
 absl::StatusOr<std::vector<Entry>> listArrays(zip_t *archive) {
@@ -48,6 +46,8 @@ absl::StatusOr<std::vector<Entry>> listArrays(zip_t *archive) {
     absl::ConsumeSuffix(&name, ".npy");
     if (!absl::ConsumePrefix(&name, "arr_") || !absl::SimpleAtoi(name, &entry.number))
       entry.number = -1;
+    if (entry.number < 0)
+      entry.key = std::string(absl::StripSuffix(path, ".npy"));
     entries.push_back(std::move(entry));
   }
   std::ranges::sort(entries, {},
@@ -77,8 +77,7 @@ absl::StatusOr<Array> readEntry(zip_t *archive, const Entry &entry, std::optiona
   return readNpy(read, expected);
 }
 
-absl::StatusOr<std::vector<Array>> readNpz(const std::string &path,
-                                           std::span<const ArrayType> expected) {
+absl::StatusOr<std::vector<NamedArray>> readNpz(const std::string &path, ExpectedType expected) {
   int code = 0;
   Archive archive(zip_open(path.c_str(), ZIP_RDONLY, &code), zip_discard);
   if (code == ZIP_ER_OPNOTSUPP)
@@ -86,17 +85,16 @@ absl::StatusOr<std::vector<Array>> readNpz(const std::string &path,
   if (!archive)
     return invalid("this is not a whole .npz file: it is truncated or damaged");
   PLAIT_ASSIGN_OR_RETURN(std::vector<Entry> entries, listArrays(archive.get()));
-  std::vector<Array> arrays;
+  std::vector<NamedArray> arrays;
   for (const Entry &entry : entries) {
-    auto array = readEntry(archive.get(), entry, expectedAt(expected, arrays.size()));
+    auto array = readEntry(archive.get(), entry, expected(entry.key, arrays.size()));
     PLAIT_RETURN_IF_ERROR(within(entry.name, array.status()));
-    arrays.push_back(*std::move(array));
+    arrays.push_back({entry.key, *std::move(array)});
   }
   return arrays;
 }
 
-absl::StatusOr<std::vector<Array>> readEither(const std::string &path,
-                                              std::span<const ArrayType> expected) {
+absl::StatusOr<std::vector<NamedArray>> readEither(const std::string &path, ExpectedType expected) {
   File file(std::fopen(path.c_str(), "rbe"));
   if (!file)
     return absl::ErrnoToStatus(errno, "cannot open");
@@ -109,8 +107,8 @@ absl::StatusOr<std::vector<Array>> readEither(const std::string &path,
       return absl::ErrnoToStatus(errno, "cannot read");
     return count;
   };
-  PLAIT_ASSIGN_OR_RETURN(Array array, readNpy(read, expectedAt(expected, 0)));
-  return std::vector{array};
+  PLAIT_ASSIGN_OR_RETURN(Array array, readNpy(read, expected("", 0)));
+  return std::vector{NamedArray{"", array}};
 }
 
 absl::Status writeNpy(std::FILE *file, const Array &array) {
@@ -163,19 +161,42 @@ absl::Status writeNpz(std::FILE *file, std::span<const Array> arrays) {
   return count == 0 ? absl::OkStatus() : absl::InternalError("cannot read the packed arrays");
 }
 
+absl::StatusOr<bool> isNpyName(const std::string &path, size_t count) {
+  PLAIT_ASSIGN_OR_RETURN(std::string_view extension, chooseExtension(path, {".npz", ".npy"}));
+  if (extension == ".npy" && count != 1)
+    return invalid(path, ": a .npy file holds one array, not ", count, "; name it .npz");
+  return extension == ".npy";
+}
+
 } // namespace
 
-absl::StatusOr<std::vector<Array>> readArrayFile(const std::string &path,
-                                                 std::span<const ArrayType> expected) {
-  absl::StatusOr<std::vector<Array>> arrays = readEither(path, expected);
+absl::StatusOr<std::vector<NamedArray>> readNamedArrays(const std::string &path,
+                                                        ExpectedType expected) {
+  absl::StatusOr<std::vector<NamedArray>> arrays = readEither(path, expected);
   PLAIT_RETURN_IF_ERROR(within(path, arrays.status()));
   return arrays;
 }
 
+absl::StatusOr<std::vector<Array>> readArrayFile(const std::string &path,
+                                                 std::span<const ArrayType> expected) {
+  auto byPosition = [&](const std::string &, size_t index) {
+    return index < expected.size() ? std::optional(expected[index].dtype) : std::nullopt;
+  };
+  PLAIT_ASSIGN_OR_RETURN(std::vector<NamedArray> named, readNamedArrays(path, byPosition));
+  if (named.size() > 1 && !named[0].name.empty())
+    return invalid(path, ": its arrays have names, and no order; read it with readNamedArrays");
+  std::vector<Array> arrays;
+  for (NamedArray &entry : named)
+    arrays.push_back(std::move(entry.array));
+  return arrays;
+}
+
+absl::Status checkArrayFileName(const std::string &path, size_t count) {
+  return isNpyName(path, count).status();
+}
+
 absl::Status writeArrayFile(const std::string &path, std::span<const Array> arrays) {
-  bool isNpy = path.ends_with(".npy");
-  if (isNpy && arrays.size() != 1)
-    return invalid(path, ": a .npy file holds one array, not ", arrays.size(), "; name it .npz");
+  PLAIT_ASSIGN_OR_RETURN(bool isNpy, isNpyName(path, arrays.size()));
   PLAIT_ASSIGN_OR_RETURN(runtime::AtomicFile file, runtime::AtomicFile::begin(path));
   PLAIT_RETURN_IF_ERROR(within(path, isNpy ? writeNpy(file.stream(), arrays.front())
                                            : writeNpz(file.stream(), arrays)));

@@ -4,28 +4,77 @@
 #include "runtime/status_macros.h"
 
 #include <absl/strings/str_cat.h>
+#include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <climits>
 #include <cstring>
+#include <ctime>
 #include <filesystem>
 #include <random>
 
 namespace plait::runtime {
 namespace {
 
-std::filesystem::path followLinks(const std::string &path) {
+namespace fs = std::filesystem;
+
+constexpr const char *kDraftPrefix = ".plait-";
+
+/// The file that the links lead to, which need not exist yet.
+fs::path followLinks(fs::path path) {
+  constexpr int kMaxLinks = 40; // As in Linux.
   std::error_code error;
-  std::filesystem::path target = std::filesystem::canonical(path, error);
-  return error ? std::filesystem::path(path) : target;
+  for (int i = 0; i < kMaxLinks && fs::is_symlink(path, error); ++i)
+    path = path.parent_path() / fs::read_symlink(path, error);
+  return path;
 }
 
 /// The file's name enters as a hash, since it may be as long as a name can be. A process that means
 /// another file then finds no draft to join.
-std::filesystem::path beside(const std::string &path, const std::string &draft) {
-  std::filesystem::path target = followLinks(path);
+fs::path beside(const std::string &path, const std::string &draft) {
+  fs::path target = followLinks(path);
   return target.replace_filename(
       absl::StrCat(draft, "-", absl::Hex(fnv1a(target.filename().native()))));
+}
+
+/// How the names of this host's drafts begin.
+std::string hostPrefix() {
+  char host[HOST_NAME_MAX + 1] = {};
+  gethostname(host, HOST_NAME_MAX);
+  return absl::StrCat(kDraftPrefix, absl::Hex(fnv1a(host)), "-");
+}
+
+/// Removes the drafts whose writers were killed, which shows in that nobody holds their lock. Some
+/// file systems keep locks to one host, so another host's draft must also have lain for an hour.
+void removeAbandonedDrafts(const fs::path &folder) {
+  std::error_code error;
+  for (fs::directory_iterator entry(folder.empty() ? "." : folder, error);
+       !error && entry != fs::directory_iterator(); entry.increment(error)) {
+    std::string name = entry->path().filename();
+    if (!name.starts_with(kDraftPrefix) || std::ranges::count(name, '-') != 3 ||
+        name.find_first_not_of("0123456789abcdef-", std::strlen(kDraftPrefix)) != std::string::npos)
+      continue;
+    int draft = open(entry->path().c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (draft < 0)
+      continue;
+    struct stat status = {};
+    if (fstat(draft, &status) == 0 &&
+        (name.starts_with(hostPrefix()) || std::time(nullptr) - status.st_mtime > 3600) &&
+        flock(draft, LOCK_SH | LOCK_NB) == 0)
+      unlink(entry->path().c_str());
+    close(draft);
+  }
+}
+
+/// Returns false if another writer has just taken the new draft for an abandoned one.
+bool lockDraft(std::FILE *file) {
+  while (flock(fileno(file), LOCK_EX) != 0 && errno == EINTR) {
+  }
+  struct stat status = {};
+  return fstat(fileno(file), &status) != 0 || status.st_nlink > 0;
 }
 
 } // namespace
@@ -37,16 +86,27 @@ absl::Status fileError(const std::string &path, const char *action, int number) 
 
 absl::StatusOr<AtomicFile> AtomicFile::begin(const std::string &path) {
   struct stat old = {};
-  bool exists = stat(path.c_str(), &old) == 0, isDirect = exists && !S_ISREG(old.st_mode);
-  std::string draft =
-      isDirect ? "" : absl::StrCat(".plait-", getpid(), "-", std::random_device()());
-  std::filesystem::path written = isDirect ? std::filesystem::path(path) : beside(path, draft);
-  File file(std::fopen(written.c_str(), isDirect ? "wbe" : "wbxe"));
-  if (!file)
+  bool exists = stat(path.c_str(), &old) == 0;
+  if (!exists && errno != ENOENT)
     return fileError(path, "write");
-  if (exists && !isDirect)
-    fchmod(fileno(file.get()), old.st_mode);
-  return AtomicFile(path, draft, !isDirect, std::move(file));
+  if (exists && !S_ISREG(old.st_mode)) {
+    File file(std::fopen(path.c_str(), "wbe"));
+    if (!file)
+      return fileError(path, "write");
+    return AtomicFile(path, "", /*ownsDraft=*/false, std::move(file));
+  }
+  removeAbandonedDrafts(followLinks(path).parent_path());
+  for (;;) {
+    std::string draft = absl::StrCat(hostPrefix(), std::random_device()());
+    File file(std::fopen(beside(path, draft).c_str(), "wbxe"));
+    if (!file)
+      return fileError(path, "write");
+    if (!lockDraft(file.get()))
+      continue;
+    if (exists)
+      fchmod(fileno(file.get()), old.st_mode);
+    return AtomicFile(path, draft, /*ownsDraft=*/true, std::move(file));
+  }
 }
 
 absl::StatusOr<AtomicFile> AtomicFile::join(const std::string &path, const std::string &draftName) {

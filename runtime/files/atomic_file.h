@@ -18,8 +18,9 @@ using File = std::unique_ptr<std::FILE, CloseFile>;
 /// "`path`: cannot `action`: ...", for an errno. Its code is NotFound or Unavailable.
 absl::Status fileError(const std::string &path, const char *action, int number = errno);
 
-/// A draft beside `path`, which replaces it on commit and is otherwise removed. A symbolic link is
-/// followed, and a device or a pipe is written directly. Errors name `path`.
+/// A draft beside `path`, which replaces it on commit and is otherwise removed. That of a killed
+/// process is removed by the next that writes to the folder. A symbolic link is followed, and a
+/// device or a pipe is written directly. Errors name `path`.
 class AtomicFile {
 public:
   static absl::StatusOr<AtomicFile> begin(const std::string &path);

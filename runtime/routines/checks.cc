@@ -3,6 +3,7 @@
 #include "runtime/routines/routine.h"
 
 #include <absl/strings/str_cat.h>
+#include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
 
 #include <algorithm>
@@ -130,6 +131,22 @@ absl::StatusOr<BoundRoutine> bindExpectClose(const Routine &routine) {
 
 absl::StatusOr<BoundRoutine> bindExpectAlmostEq(const Routine &routine) {
   return bindCheck(routine, absoluteDistance, 0, parameterOr(routine, 0, 0.001), "");
+}
+
+absl::StatusOr<BoundRoutine> bindIndexCheck(const Routine &routine) {
+  const std::vector<ArrayType> &types = routine.operandTypes;
+  if (types.size() != 1 ||
+      (types[0] != ArrayType{DType::I64} && types[0] != ArrayType{DType::U64}) ||
+      !routine.resultTypes.empty() || routine.parameters.size() != 2)
+    return wrongSignature(routine, "a 64-bit integer, and its least and greatest value");
+  return BoundRoutine{.call = [dtype = types[0].dtype, least = routine.parameters[0],
+                               greatest = routine.parameters[1]](void *const *buffers, Seat) {
+    if (double value = elementValue(dtype, buffers[0]); value >= least && value <= greatest)
+      return absl::OkStatus();
+    return absl::OutOfRangeError(
+        absl::StrFormat("%s is out of range: it must be between %.0f and %.0f",
+                        elementToString(dtype, buffers[0]), least, greatest));
+  }};
 }
 
 } // namespace plait::runtime

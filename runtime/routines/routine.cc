@@ -25,6 +25,7 @@ constexpr Registration kRegistry[] = {
     {"check.expect_almost_eq", bindExpectAlmostEq},
     {"check.expect_close", bindExpectClose},
     {"check.expect_eq", bindExpectEq},
+    {"check.index", bindIndexCheck},
     {"cholesky", bindCholesky},
     {"eigh", bindEigh},
     {"fft", bindFft},

@@ -38,6 +38,7 @@ absl::StatusOr<BoundRoutine> bindCallback(const Routine &routine);
 absl::StatusOr<BoundRoutine> bindExpectEq(const Routine &routine);
 absl::StatusOr<BoundRoutine> bindExpectClose(const Routine &routine);
 absl::StatusOr<BoundRoutine> bindExpectAlmostEq(const Routine &routine);
+absl::StatusOr<BoundRoutine> bindIndexCheck(const Routine &routine);
 /// For the names that start with @.
 absl::StatusOr<BoundRoutine> bindCustomCall(const Routine &routine);
 

@@ -44,7 +44,7 @@ void Crew::resize(size_t seats) {
   }
 }
 
-void Crew::parallelFor(int seat, int64_t count, LoopBody body) {
+void Crew::parallelFor(int seat, int64_t count, LoopBody body, int64_t seats) {
   if (count > 1 && seatLimit > 1 && !insideLoop)
     resize(std::min(seatLimit, team.fairShare()));
   auto threads = size_t(std::clamp<int64_t>(count, 0, int64_t(helpers.size()) + 1));
@@ -56,7 +56,7 @@ void Crew::parallelFor(int seat, int64_t count, LoopBody body) {
   void *shares = __builtin_alloca_with_align(threads * sizeof(Job::Share), 8 * kSharingDistance);
   Job job(count, body, {static_cast<Job::Share *>(shares), threads});
   if (insideLoop)
-    runNested(job, seat, threads);
+    runNested(job, seat, threads, std::min<size_t>(seats, helpers.size() + 1));
   else
     runOutermost(job, threads);
 }
@@ -82,8 +82,8 @@ void Crew::runOutermost(Job &job, size_t threads) {
   insideLoop = false;
 }
 
-void Crew::runNested(Job &job, int seat, size_t threads) {
-  size_t seats = helpers.size() + 1, joined = 1, victim = 0;
+void Crew::runNested(Job &job, int seat, size_t threads, size_t seats) {
+  size_t joined = 1, victim = 0;
   do {
     for (size_t other = 0; other < seats && joined < threads; ++other)
       joined += mailboxOf(other).offer(job);

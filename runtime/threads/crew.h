@@ -2,6 +2,7 @@
 #ifndef PLAIT_RUNTIME_THREADS_CREW_H
 #define PLAIT_RUNTIME_THREADS_CREW_H
 
+#include "runtime/threads/float_mode.h"
 #include "runtime/threads/team.h"
 
 #include <absl/container/inlined_vector.h>
@@ -10,6 +11,7 @@ namespace plait::runtime {
 
 /// Seat 0 is the thread that made the crew. Concurrent crews share the team's helpers evenly, and
 /// adjust before each outermost loop, so that no more threads are busy than there are cores.
+/// All its threads are in the default floating-point mode for as long as it lives.
 class Crew {
 public:
   /// `maxThreads` counts the caller; 0 means no cap.
@@ -20,16 +22,18 @@ public:
   int maxSeats() const { return seatLimit; }
 
   /// Runs the items [0, count) and waits for them. `seat` is that of the calling thread. A body
-  /// may start a loop of its own, which threads join as they fall idle.
-  void parallelFor(int seat, int64_t count, LoopBody body);
+  /// may start a loop of its own, which threads join as they fall idle. An outermost loop
+  /// uses only the first `count` seats, and a nested one is joined only by the first `seats`.
+  void parallelFor(int seat, int64_t count, LoopBody body, int64_t seats = INT64_MAX);
 
 private:
   void resize(size_t seats);
   void runOutermost(Job &job, size_t threads);
-  void runNested(Job &job, int seat, size_t threads);
+  void runNested(Job &job, int seat, size_t threads, size_t seats);
   Mailbox &mailboxOf(size_t seat) { return seat == 0 ? callerMailbox : helpers[seat - 1]->mailbox; }
 
   Mailbox callerMailbox;
+  DefaultFloatMode floatMode;
   Team &team;
   const int seatLimit;
   absl::InlinedVector<Helper *, 64> helpers;

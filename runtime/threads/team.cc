@@ -3,6 +3,7 @@
 #include "runtime/environment.h"
 #include "runtime/machine_limits.h"
 #include "runtime/ranks.h"
+#include "runtime/threads/float_mode.h"
 
 #include <pthread.h>
 #include <unistd.h>
@@ -44,6 +45,7 @@ std::vector<cpu_set_t> chooseHomes(int threads) {
 }
 
 [[noreturn]] void serveForever(Helper &helper) {
+  DefaultFloatMode mode; // A thread starts with the mode of the one that made it.
   for (Spinner spinner;;) {
     if (helper.mailbox.serve()) {
       spinner = {};

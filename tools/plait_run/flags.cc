@@ -1,6 +1,7 @@
 #include "tools/plait_run/flags.h"
 
 #include "runtime/errors.h"
+#include "runtime/files/extension.h"
 #include "runtime/status_macros.h"
 #include "tools/command_line.h"
 
@@ -58,6 +59,8 @@ absl::StatusOr<std::optional<Flags>> parseFlags(int argc, char **argv) {
     return invalid("give either --inputs or --random-inputs, not both");
   if (flags.explain && !flags.explain->empty() && !flags.explain->ends_with(".html"))
     return invalid("--explain writes a page, so the name ", *flags.explain, " must end in .html");
+  PLAIT_RETURN_IF_ERROR(runtime::chooseExtension(flags.outputs, {".npz", ".npy"}).status());
+  PLAIT_RETURN_IF_ERROR(runtime::chooseExtension(flags.trace, {".json"}).status());
   flags.file = *file;
   return flags;
 }

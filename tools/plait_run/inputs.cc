@@ -5,7 +5,9 @@
 #include "runtime/errors.h"
 #include "runtime/status_macros.h"
 
+#include <absl/strings/escaping.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
 
 #include <algorithm>
 #include <bit>
@@ -18,6 +20,9 @@ namespace plait::tool {
 namespace {
 
 using Random = std::mt19937_64;
+
+/// Of the arguments in a message.
+constexpr size_t kMostListed = 8;
 
 /// Draws the bits of a real element: floats are standard normal, and integers from 0 to 7.
 std::function<uint64_t(Random &)> distributionOf(DType type) {
@@ -52,7 +57,6 @@ absl::StatusOr<Array> randomArray(const ArrayType &type, Random &random) {
 }
 
 std::string describeSignature(const std::string &function, std::span<const ArrayType> types) {
-  constexpr size_t kMostListed = 8;
   std::string text = absl::StrCat("@", function, " takes ", types.size(), " argument",
                                   types.size() == 1 ? "" : "s");
   for (size_t i = 0; i < std::min(types.size(), kMostListed + 1); ++i)
@@ -60,36 +64,145 @@ std::string describeSignature(const std::string &function, std::span<const Array
   return types.empty() ? text : text + ")";
 }
 
+/// An array, with the file to blame for it.
+struct Input {
+  Array array;
+  std::string origin;
+};
+
+/// Gives the arrays with names to the arguments of those names, and the others, in order, to the
+/// arguments that are left.
+class InputReader {
+public:
+  InputReader(const Flags &flags, std::span<const ArrayType> types,
+              std::span<const std::string> names)
+      : flags(flags), types(types), names(names), inputs(types.size()) {}
+
+  absl::Status read(const std::string &path) {
+    auto expected = [&](const std::string &name, size_t position) -> std::optional<DType> {
+      size_t index = name.empty() ? unnamedAt(unnamed.size() + position)
+                                  : indexOf(name).value_or(types.size());
+      return index < types.size() ? std::optional(types[index].dtype) : std::nullopt;
+    };
+    PLAIT_ASSIGN_OR_RETURN(std::vector<NamedArray> arrays, readNamedArrays(path, expected));
+    count += arrays.size();
+    for (auto &[name, array] : arrays) {
+      if (name.empty()) {
+        unnamed.push_back({std::move(array), path});
+        continue;
+      }
+      absl::StatusOr<size_t> index = indexOf(name);
+      PLAIT_RETURN_IF_ERROR(within(path, index.status()));
+      if (inputs[*index])
+        return invalid(path, ": argument ", quoted(name), " is also in ", inputs[*index]->origin);
+      inputs[*index] = {std::move(array), absl::StrCat(path, ": ", quoted(name))};
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::vector<Input>> finish() && {
+    if (count != types.size())
+      return wrongCount();
+    std::vector<Input> all;
+    for (auto next = unnamed.begin(); std::optional<Input> &input : inputs)
+      all.push_back(input ? *std::move(input) : std::move(*next++));
+    return all;
+  }
+
+private:
+  static std::string quoted(const std::string &name) {
+    // JAX's names, such as params['w'], read better with their apostrophes as they are.
+    return "\"" + absl::StrReplaceAll(absl::Utf8SafeCEscape(name), {{"\\'", "'"}}) + "\"";
+  }
+
+  /// The argument that is number `position` of those that no name has taken so far.
+  size_t unnamedAt(size_t position) const {
+    size_t index = 0;
+    while (index < inputs.size() && (inputs[index] || position-- > 0))
+      ++index;
+    return index;
+  }
+
+  absl::StatusOr<size_t> indexOf(const std::string &name) const {
+    // An archiver may have put the arrays into a folder.
+    for (const std::string &wanted : {name, name.substr(name.rfind('/') + 1)}) {
+      auto matches = std::ranges::count(names, wanted);
+      if (matches > 1)
+        return invalid("several arguments are named ", quoted(wanted),
+                       "; save the arrays by position");
+      if (matches == 1)
+        return std::ranges::find(names, wanted) - names.begin();
+    }
+    if (types.size() == 1 && names[0].empty())
+      return 0;
+    std::string known = listNames([](size_t) { return true; });
+    return invalid(
+        "@", flags.compile.function, " has no argument named ", quoted(name),
+        known.empty() ? ", nor any names" : "; it has " + known,
+        ". To bind arrays in order, save them by position, as in numpy.savez(file, a, b)");
+  }
+
+  std::string listNames(absl::FunctionRef<bool(size_t)> includes) const {
+    std::vector<std::string> listed;
+    for (size_t i = 0; i < names.size() && listed.size() <= kMostListed; ++i)
+      if (!names[i].empty() && includes(i))
+        listed.push_back(listed.size() < kMostListed ? quoted(names[i]) : "...");
+    return absl::StrJoin(listed, ", ");
+  }
+
+  absl::Status wrongCount() const {
+    std::string signature = describeSignature(flags.compile.function, types);
+    if (flags.inputs.empty())
+      return invalid(signature, "; give --inputs=FILE.npz or --random-inputs");
+    std::string missing = unnamed.empty() ? listNames([&](size_t i) { return !inputs[i]; }) : "";
+    return invalid(signature, ", but ", absl::StrJoin(flags.inputs, " and "),
+                   flags.inputs.size() == 1 ? " holds " : " hold ", count,
+                   missing.empty() ? "" : ", without " + missing);
+  }
+
+  const Flags &flags;
+  std::span<const ArrayType> types;
+  std::span<const std::string> names;
+  std::vector<std::optional<Input>> inputs;
+  std::vector<Input> unnamed;
+  size_t count = 0;
+};
+
+absl::StatusOr<std::vector<Input>> makeUpInputs(const Module &module,
+                                                std::span<const ArrayType> types) {
+  std::vector<Input> inputs;
+  for (Random random(0); const ArrayType &type : types) {
+    absl::StatusOr<Array> array = randomArray(type, random);
+    PLAIT_RETURN_IF_ERROR(
+        within(absl::StrCat(module.name(), ": argument ", inputs.size()), array.status()));
+    inputs.push_back({*std::move(array), module.name()});
+  }
+  return inputs;
+}
+
+absl::StatusOr<std::vector<Input>> readInputs(const Flags &flags, const Module &module,
+                                              std::span<const ArrayType> types,
+                                              std::span<const std::string> names) {
+  InputReader reader(flags, types, names);
+  for (const std::string &path : flags.inputs)
+    PLAIT_RETURN_IF_ERROR(reader.read(path));
+  absl::StatusOr<std::vector<Input>> inputs = std::move(reader).finish();
+  PLAIT_RETURN_IF_ERROR(within(module.name(), inputs.status()));
+  return inputs;
+}
+
 } // namespace
 
 absl::StatusOr<std::vector<DeviceArray>> loadArguments(const Flags &flags, const Module &module,
-                                                       const Executable &executable) {
+                                                       const Compilation &compilation) {
+  const Executable &executable = compilation.executable;
   std::vector<ArrayType> types;
   for (const Port &port : executable.arguments())
     types.push_back(port.type);
-
-  // Each array, with the file to blame for it.
-  std::vector<std::pair<Array, std::string>> arrays;
-  Random random(0);
-  for (size_t i = 0; flags.randomInputs && i < types.size(); ++i) {
-    absl::StatusOr<Array> array = randomArray(types[i], random);
-    PLAIT_RETURN_IF_ERROR(within(absl::StrCat(module.name(), ": argument ", i), array.status()));
-    arrays.emplace_back(*std::move(array), module.name());
-  }
-  for (const std::string &path : flags.inputs) {
-    auto remaining = std::span(types).subspan(std::min(arrays.size(), types.size()));
-    PLAIT_ASSIGN_OR_RETURN(std::vector<Array> read, readArrayFile(path, remaining));
-    for (Array &array : read)
-      arrays.emplace_back(std::move(array), path);
-  }
-  if (arrays.size() != types.size())
-    return invalid(module.name(), ": ", describeSignature(flags.compile.function, types),
-                   flags.inputs.empty()
-                       ? "; give --inputs=FILE.npz or --random-inputs"
-                       : absl::StrCat(", but ", absl::StrJoin(flags.inputs, " and "),
-                                      flags.inputs.size() == 1 ? " holds " : " hold ",
-                                      arrays.size()));
-
+  PLAIT_ASSIGN_OR_RETURN(std::vector<Input> arrays,
+                         flags.randomInputs
+                             ? makeUpInputs(module, types)
+                             : readInputs(flags, module, types, compilation.argumentNames));
   std::vector<DeviceArray> arguments;
   for (auto &[array, origin] : arrays) {
     // Moved from, so that each array is freed as soon as it has been spread.

@@ -6,9 +6,9 @@
 
 namespace plait::tool {
 
-/// Reads or makes up the arguments of `executable`, and puts them on its devices.
+/// Reads or makes up the arguments of a program, and puts them on its devices.
 absl::StatusOr<std::vector<DeviceArray>> loadArguments(const Flags &flags, const Module &module,
-                                                       const Executable &executable);
+                                                       const Compilation &compilation);
 
 } // namespace plait::tool
 

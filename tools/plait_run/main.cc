@@ -79,7 +79,7 @@ absl::Status report(const Flags &flags, const Compilation &compilation, const Ou
   if (!flags.outputs.empty())
     PLAIT_RETURN_IF_ERROR(writeArrayFile(flags.outputs, outcome.results));
   if (flags.json)
-    std::cout << formatJson(compilation, outcome);
+    std::cout << formatJson(compilation, outcome, flags.compile.threads);
   else
     std::cout << (flags.outputs.empty() ? formatResults(compilation, outcome) : "")
               << formatFigures(compilation, outcome);
@@ -129,13 +129,13 @@ absl::Status runTool(int argc, char **argv) {
                   flags->benchmark || flags->profile || flags->verify;
   if (flags->explain && !wantsRun)
     return report(*flags, compilation, {});
-  if (size_t count = compilation.executable.results().size();
-      flags->outputs.ends_with(".npy") && count != 1)
-    return invalid(flags->outputs, ": a .npy file holds one array, not ", count, "; name it .npz");
+  if (!flags->outputs.empty())
+    PLAIT_RETURN_IF_ERROR(
+        checkArrayFileName(flags->outputs, compilation.executable.results().size()));
   PLAIT_RETURN_IF_ERROR(within(
       module.name(), runtime::Ranks::ofProcess().checkSpread(compilation.mesh.deviceCount())));
   PLAIT_ASSIGN_OR_RETURN(std::vector<DeviceArray> arguments,
-                         loadArguments(*flags, module, compilation.executable));
+                         loadArguments(*flags, module, compilation));
   absl::StatusOr<Outcome> outcome = runAndTime(*flags, compilation, arguments);
   if (!outcome.ok()) {
     // The place may be in the source that the file was exported from, or unknown.

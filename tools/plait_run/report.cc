@@ -53,7 +53,7 @@ std::string formatElements(const Array &array) {
 
 } // namespace
 
-std::string formatJson(const Compilation &compilation, const Outcome &outcome) {
+std::string formatJson(const Compilation &compilation, const Outcome &outcome, int threads) {
   const CompileStatistics &statistics = compilation.statistics;
   std::string text = absl::StrFormat(R"({"compile_ms": %.3f)", statistics.milliseconds);
   auto add = [&](const char *key, auto value) {
@@ -66,7 +66,7 @@ std::string formatJson(const Compilation &compilation, const Outcome &outcome) {
   add("devices", compilation.executable.deviceCount());
   add("kernels", statistics.kernels);
   add("kernels_compiled", statistics.isCached ? 0 : statistics.kernels);
-  add("peak_bytes", compilation.executable.peakBytes());
+  add("peak_bytes", compilation.executable.peakBytes(threads));
   add("checks_passed", outcome.checksPassed);
   add("flops_per_device", statistics.flopsPerDevice);
   add("bytes_sent_per_device", statistics.bytesSentPerDevice);

@@ -14,7 +14,7 @@ struct Outcome {
   std::vector<double> milliseconds;
 };
 
-std::string formatJson(const Compilation &compilation, const Outcome &outcome);
+std::string formatJson(const Compilation &compilation, const Outcome &outcome, int threads);
 
 /// A line for each result, with its type, sharding and first elements.
 std::string formatResults(const Compilation &compilation, const Outcome &outcome);

@@ -52,6 +52,9 @@ struct Compilation {
   CompileStatistics statistics;
   /// Lines such as "model.py:12:4: warning: ...", or nothing.
   std::string warnings;
+  /// For each argument, the name in its location, as in `loc("x")`, or else as the text spells it,
+  /// as in `%x`. It is empty if there is neither.
+  std::vector<std::string> argumentNames;
 };
 
 absl::StatusOr<Compilation> compile(const Module &module, const CompileOptions &options = {});

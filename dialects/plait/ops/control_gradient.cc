@@ -135,6 +135,11 @@ ValueRange saveCarries(WhileOp op, const Counter &counter, ArrayRef<int64_t> sav
     body.back().insertOperands(body.back().getNumOperands(), next);
   }
   op->replaceAllUsesWith(loop.getResults().drop_back(saved.size()));
+  // The copy makes the checks now. They would keep the old loop alive.
+  op.walk([](RoutineOp routine) {
+    if (routine.getNumResults() == 0)
+      routine.erase();
+  });
   return loop.getResults().take_back(saved.size());
 }
 

@@ -21,6 +21,9 @@ struct RunOptions {
   std::stop_token stop;
   /// If not null, it is given the time of each step. It must outlive the run.
   Profile *profile = nullptr;
+  /// Empty, or for each result null or aligned memory of its size, which no argument overlaps.
+  /// On one device, runDonating writes a result there that takes no argument's place.
+  std::vector<std::shared_ptr<void>> resultMemory;
 };
 
 struct RunResult {
@@ -50,8 +53,9 @@ public:
   int64_t deviceCount() const;
   const std::vector<Port> &arguments() const;
   const std::vector<Port> &results() const;
-  /// One device's planned memory: its arena, and its shards of the arguments and results.
-  int64_t peakBytes() const;
+  /// One device's planned memory: its arena, its shards of the arguments and results, and its share
+  /// of the scratch memory of a run with that RunOptions::threads.
+  int64_t peakBytes(int threads = 0) const;
 
   /// Checks `array` as argument number `index`, and spreads it over the devices.
   absl::StatusOr<DeviceArray> placeArgument(size_t index, const Array &array) const;
@@ -66,6 +70,11 @@ public:
   /// (see Port::donatedTo), if nothing else refers to that array. Otherwise the argument is copied.
   absl::StatusOr<RunResult> runDonating(const Mesh &mesh, std::vector<DeviceArray> arguments,
                                         const RunOptions &options = {}) const;
+
+  /// Internal. As runDonating(), but if any argument is marked as donated, nothing cancels the run
+  /// once it has begun. After an error, `arguments` is either intact or empty.
+  absl::StatusOr<RunResult> runInPlace(const Mesh &mesh, std::vector<DeviceArray> &arguments,
+                                       const RunOptions &options) const;
 
   /// Appends a run to the mesh's queue. It waits only while the queue is full.
   absl::StatusOr<EnqueuedRun> enqueue(const Mesh &mesh, std::vector<DeviceArray> arguments,

@@ -102,6 +102,11 @@ struct Routine {
   std::string location;
 };
 
+/// The scratch memory that each thread needs while it works on a kernel of so many tiles.
+struct ScratchUse {
+  int64_t tiles = 1, bytes = 0;
+};
+
 struct Plan {
   int64_t deviceCount = 1;
   /// A donated argument must be in its result's buffer when the steps begin.
@@ -113,7 +118,10 @@ struct Plan {
   std::shared_ptr<void> code;
   std::vector<std::byte> constants;
   int64_t arenaBytes = 0;   ///< For each device.
-  int64_t scratchBytes = 0; ///< For each thread.
+  int64_t scratchBytes = 0; ///< The most that a thread needs.
+  /// Of all kernels, those that native loops launch included. If there are none, as in an artifact,
+  /// any thread may need `scratchBytes`.
+  std::vector<ScratchUse> scratchUses;
   /// Whether any kernel, native loops included, has enough work to share between threads.
   bool hasParallelKernels = false;
   /// Stands for each device's graph, constants included, when ranks check that they run the same

@@ -7,6 +7,7 @@
 // RUN: not plait-compile %s -o a.so --name=a-b 2>&1 | FileCheck %s --check-prefix=NAME
 // RUN: not plait-compile %s -o a.so --cpu=z80 2>&1 | FileCheck %s --check-prefix=CPU
 // RUN: not plait-compile %s -o a.so --cpu=avx2+gfni 2>&1 | FileCheck %s --check-prefix=EXTENSION
+// RUN: not plait-compile %s -o a.o 2>&1 | FileCheck %s --check-prefix=FORMAT
 // RUN: not plait-compile %s -o missing/a.so 2>&1 | FileCheck %s --check-prefix=FOLDER
 // RUN: not plait-compile %s -o a.so --function=other 2>&1 | FileCheck %s --check-prefix=FUNCTION
 // RUN: not test -e a.so
@@ -18,6 +19,7 @@
 // HEADER-NEXT:   const float *argument0,
 // HEADER-NEXT:   const uint16_t *argument1,
 // HEADER-NEXT:   float *result0)
+// FORMAT:    a.o: cannot write this as a .o file; name it .so
 // OUTPUT:    plait-compile: name the artifact, as in -o model.so
 // SAME:      must be three files
 // NAME:      the name 'a-b' is not a C identifier

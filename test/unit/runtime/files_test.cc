@@ -1,7 +1,9 @@
 // test/lit/run checks these formats against NumPy itself.
 #include "plait/array_files.h"
+#include "runtime/files/atomic_file.h"
 #include "test/unit/runtime/plans.h"
 
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 
@@ -95,6 +97,37 @@ TEST_F(Files, WritingReplacesAFileWholeAndKeepsLinks) {
   EXPECT_EQ(contentsOf(folder / "old"), "old");
   EXPECT_THAT(errorOf(writeArrayFile(folder / "no/a.npz", {})), HasSubstr("No such file"));
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder), {}), 3);
+}
+
+TEST_F(Files, ALinkToAFileThatIsYetToBeWrittenStaysALink) {
+  std::filesystem::create_symlink("target", folder / "link");
+  ASSERT_TRUE(writeFileAtomically(folder / "link", "new").ok());
+  EXPECT_EQ(contentsOf(folder / "target"), "new");
+  std::filesystem::create_symlink("loop", folder / "loop");
+  EXPECT_THAT(errorOf(writeFileAtomically(folder / "loop", "")), HasSubstr("symbolic links"));
+}
+
+TEST_F(Files, OnlyTheDraftsOfKilledWritersAreRemoved) {
+  auto count = [&] { return std::distance(std::filesystem::directory_iterator(folder), {}); };
+  auto dieWriting = [&] {
+    AtomicFile draft = must(AtomicFile::begin(folder / "killed"));
+    std::raise(SIGKILL);
+  };
+  AtomicFile slow = must(AtomicFile::begin(folder / "slow"));
+  EXPECT_EXIT(dieWriting(), testing::KilledBySignal(SIGKILL), "");
+  EXPECT_EQ(count(), 2);
+  ASSERT_TRUE(writeFileAtomically(folder / "next", "").ok());
+  ASSERT_TRUE(slow.commit().ok());
+  EXPECT_EQ(count(), 2);
+}
+
+TEST_F(Files, TheExtensionDecidesTheFormat) {
+  Array array = must(Array::copyOf(f32({2}), counting<float>(2)));
+  for (auto [name, start] : {std::pair("a.NPY", "\x93"), {"a.npy.tmp", "\x93"}, {"a", "PK"}}) {
+    ASSERT_TRUE(writeArrayFile(folder / name, {&array, 1}).ok());
+    EXPECT_THAT(contentsOf(folder / name), testing::StartsWith(start));
+  }
+  EXPECT_THAT(errorOf(writeArrayFile(folder / "a.csv", {&array, 1})), HasSubstr(".npz or .npy"));
 }
 
 } // namespace

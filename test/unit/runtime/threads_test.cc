@@ -3,6 +3,7 @@
 #include "runtime/threads/crew.h"
 #include "test/unit/runtime/plans.h"
 
+#include <cfenv>
 #include <filesystem>
 #include <fstream>
 #include <set>
@@ -119,6 +120,37 @@ TEST_F(Threads, ScratchIsPrivateAndAligned) {
   Plan plan = launchOf(kernel, 16, 3);
   plan.scratchBytes = 13 * sizeof(int64_t);
   must(run(plan));
+}
+
+TEST_F(Threads, ScratchIsPlannedOnlyForThreadsThatUseIt) {
+  constexpr int64_t kLarge = 8 << 20, kSmall = 1 << 10;
+  static std::atomic<int64_t> liveBytes;
+  auto fill = [](void *const *, int64_t, int64_t, PlaitWorker *worker) {
+    std::ranges::fill(std::span(static_cast<char *>(worker->scratch), kLarge), 1);
+    liveBytes = memoryStatistics().liveBytes;
+  };
+  for (auto [tiles, devices] : {std::pair(1, 1), {2, 1}, {1, 3}, {2, 4}}) {
+    Plan plan = launchOf(fill, tiles, devices);
+    plan.scratchBytes = kLarge;
+    plan.scratchUses = {{64, kSmall}, {tiles, kLarge}};
+    int64_t users = std::min(tiles * devices, 4), before = memoryStatistics().liveBytes;
+    must(run(plan));
+    EXPECT_EQ((liveBytes - before) / kLarge, users);
+    EXPECT_EQ(must(Executable::create(plan)).peakBytes(),
+              (users * kLarge + (4 - users) * kSmall) / devices);
+  }
+}
+
+TEST_F(Threads, EachSetsItsOwnFloatingPointMode) {
+  auto kernel = [](void *const *, int64_t, int64_t, PlaitWorker *) {
+    meet<4>(nullptr, 0, 0, nullptr);
+    EXPECT_EQ(std::fegetround(), FE_TONEAREST);
+  };
+  Team::replace(4); // Its helpers start in the run, from a thread with another mode.
+  std::fesetround(FE_UPWARD);
+  EXPECT_EQ(threadsUsedBy(launchOf(kernel, 4)), 4);
+  EXPECT_EQ(std::fegetround(), FE_UPWARD);
+  std::fesetround(FE_TONEAREST);
 }
 
 TEST_F(Threads, IdleHelpersFallAsleep) {

@@ -19,7 +19,9 @@ if sys.argv[1] == "write":
     np.savez(
         "foreign.npz", *(a.astype(a.dtype.newbyteorder(">"), order="F") for a in numbers), *raw
     )
-    np.savez("named.npz", **dict(zip("xwcba", arrays, strict=True)))
+    np.savez("named.npz", **dict(zip("edcba", arrays[::-1], strict=True)))
+    np.savez("some.npz", e=arrays[4], b=arrays[1])
+    np.savez("stranger.npz", **dict(zip("xbcde", arrays, strict=True)))
     np.savez("shuffled.npz", **{f"arr_{i}": arrays[i] for i in [3, 0, 4, 2, 1]})
     for number, array in enumerate(arrays):
         np.save(f"{number}.npy", array)
@@ -27,7 +29,7 @@ if sys.argv[1] == "write":
     np.savez("gap.npz", arr_0=arrays[0], arr_2=arrays[2])
 else:
     paths = list(Path().glob("out.*.npz"))
-    assert len(paths) == 6, paths
+    assert len(paths) == 7, paths
     for path in paths:
         results = np.load(path)
         assert results.files == [f"arr_{i}" for i in range(5)], path
