@@ -7,6 +7,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(plait_python NB_SUPPRESS_WARNINGS NB_DOMAIN plait
   bindings/arrays.cc
+  bindings/finalization.cc
   bindings/functions.cc
   bindings/interrupt.cc
   bindings/meshes.cc

@@ -6,11 +6,14 @@ add_library(plait_lazy STATIC
   differences.cc
   errors.cc
   evaluation.cc
+  export.cc
   graph.cc
+  index_bounds.cc
   inspection.cc
   node.cc
   primitives.cc
   program_cache.cc
+  queued_runs.cc
   safetensors.cc
   shared_file.cc
   sharding.cc
@@ -30,7 +33,7 @@ add_library(plait_lazy STATIC
 target_compile_definitions(plait_lazy PRIVATE PLAIT_CALLER_FILE=nullptr)
 target_link_libraries(plait_lazy
   PUBLIC plait_compiler absl::flat_hash_map absl::inlined_vector
-  PRIVATE plait_lazy_bridge plait_mlir)
+  PRIVATE plait_lazy_bridge plait_mlir absl::str_format)
 target_precompile_headers(plait_lazy PRIVATE
   <absl/container/flat_hash_map.h> <absl/container/inlined_vector.h> <absl/status/statusor.h>
   <absl/functional/function_ref.h> <absl/strings/str_cat.h>

@@ -41,7 +41,8 @@ std::vector<NodePtr> keepAwaited() {
   backlog.weight = 0;
   std::lock_guard lock(graphMutex());
   for (NodePtr &node : alive) {
-    if (node->value)
+    // A queued run keeps its interior nodes alive.
+    if (node->value || (node->isInterior && !node->isClaimed))
       continue;
     backlog.nodes.emplace_back(node);
     backlog.weight += weightOf(*node);
@@ -111,7 +112,14 @@ void runLastReplay() {
 }
 
 void finishLastGradient() {
-  if (!Scope::current() && !backlog.lastGradient.expired())
+  NodePtr gradient = Scope::current() ? nullptr : backlog.lastGradient.lock();
+  if (!gradient)
+    return;
+  std::unique_lock lock(graphMutex());
+  bool isAwaited = !gradient->isInterior;
+  lock.unlock();
+  gradient.reset();
+  if (isAwaited)
     sync();
 }
 

@@ -86,6 +86,9 @@ std::string compare(const ProgramSource &before, const ProgramSource &now) {
                      change(absl::StrCat("the sharding of argument ", i),
                             text(before.shardings[i].get()), text(now.shardings[i].get())));
   auto state = [](bool isOn) { return isOn ? "on" : "off"; };
+  if (before.runsChecks != now.runsChecks)
+    return change("checking indices during the run", state(before.runsChecks),
+                  state(now.runsChecks));
   return change("max-autotune", state(before.maxAutotune), state(now.maxAutotune));
 }
 

@@ -32,11 +32,11 @@ Value emitPrecedes(GraphBuilder &b, Value x, Value y) {
 
 class Emitter {
 public:
-  Emitter(mlir::MLIRContext &context, const std::optional<Mesh> &mesh)
-      : b(mlir::UnknownLoc::get(&context), &context),
-        mesh(mesh ? emitMesh(*mesh, context) : nullptr) {}
+  Emitter(mlir::MLIRContext &context, const ProgramSource &source)
+      : source(source), b(mlir::UnknownLoc::get(&context), &context),
+        mesh(source.mesh ? emitMesh(*source.mesh, context) : nullptr) {}
 
-  mlir::ModuleOp emitModule(const ProgramSource &source);
+  mlir::ModuleOp emitModule();
 
 private:
   mlir::RankedTensorType typeOf(const ArrayType &type);
@@ -51,9 +51,11 @@ private:
   Value emitOne(const Instruction &instruction, ValueRange x);
   Value emitConstant(mlir::RankedTensorType type, uint64_t bits);
   Value emitScatter(const Instruction &instruction, ValueRange x);
+  Value emitCheck(Value indices, int64_t least, int64_t greatest);
   template <typename Reduction, typename... Attributes>
   Value emitReduction(const Instruction &instruction, Value x, Attributes... attributes);
 
+  const ProgramSource &source;
   GraphBuilder b;
   ir::sharding::MeshAttr mesh;
   llvm::SmallDenseMap<int, mlir::Type> elements;
@@ -103,6 +105,25 @@ Value Emitter::emitScatter(const Instruction &instruction, ValueRange x) {
   return op.getResult(0);
 }
 
+// One reduction picks an index that is out of range, or else 0, which is always in range.
+Value Emitter::emitCheck(Value indices, int64_t least, int64_t greatest) {
+  if (!source.runsChecks)
+    return indices;
+  mlir::Type bits = b.getIntegerType(64, /*isSigned=*/false);
+  bool isUnsigned = ir::elementOf(indices).isUnsignedInteger();
+  Value wide = b.convert(indices, isUnsigned ? bits : b.getI64Type());
+  Value isStray =
+      b.binary(ir::BinaryKind::Or,
+               b.compare(Comparison::Lt, wide, b.integerLike(wide, isUnsigned ? 0 : least)),
+               b.compare(Comparison::Gt, wide, b.integerLike(wide, greatest)));
+  Value stray = b.convert(b.select(isStray, wide, b.integerLike(wide, 0)), bits);
+  if (int64_t rank = std::ssize(ir::shapeOf(stray)); rank > 0)
+    stray = b.reduce(ir::BinaryKind::Max, stray, llvm::to_vector(llvm::seq(rank)));
+  ir::RoutineOp::create(b, mlir::TypeRange(), "check.index", b.convert(stray, ir::elementOf(wide)),
+                        {static_cast<double>(least), static_cast<double>(greatest)}, 0);
+  return indices;
+}
+
 Value Emitter::emitOne(const Instruction &instruction, ValueRange x) {
   mlir::RankedTensorType type = typeOf(instruction.type);
   llvm::SmallVector<llvm::ArrayRef<int64_t>> a(instruction.attributes.begin(),
@@ -136,6 +157,7 @@ Value Emitter::emitOne(const Instruction &instruction, ValueRange x) {
   case Op::Convolution:
     return ir::ConvolutionOp::create(b, x[0], x[1], a[0], a[1], a[2], a[3], a[4]);
   case Op::Shard: return ir::ShardOp::create(b, x[0], specOf(*instruction.sharding));
+  case Op::Check: return emitCheck(x[0], a[0][0], a[0][1]);
   case Op::Variable: return x[0];
   case Op::Stop: return autodiff::StopOp::create(b, x[0]);
   case Op::Known: return autodiff::KnownOp::create(b, x[0], x[1]);
@@ -218,7 +240,7 @@ Values Emitter::emitGraph(const Graph &graph, ValueRange inputs) {
   return valuesOf(graph.outputs);
 }
 
-mlir::ModuleOp Emitter::emitModule(const ProgramSource &source) {
+mlir::ModuleOp Emitter::emitModule() {
   auto module = mlir::ModuleOp::create(b);
   module->setAttr(ir::kVersionAttr, b.getI64IntegerAttr(ir::kFormatVersion));
   module->setAttr(ir::kDevicesAttr, b.getI64IntegerAttr(mesh ? mesh.getDeviceCount() : 1));
@@ -236,6 +258,9 @@ mlir::ModuleOp Emitter::emitModule(const ProgramSource &source) {
   for (auto [argument, line] : llvm::zip(function.getArguments(), source.graph->inputLines))
     if (line.file)
       argument.setLoc(mlir::FileLineColLoc::get(b.getContext(), line.file, line.line, 0));
+  for (auto [argument, name] : llvm::zip(function.getArguments(), source.argumentNames))
+    if (!name.empty())
+      argument.setLoc(mlir::NameLoc::get(b.getStringAttr(name), argument.getLoc()));
   Values results = emitGraph(*source.graph, function.getArguments());
   if (!results.empty())
     b.setLoc(results.front().getLoc());
@@ -256,7 +281,7 @@ ir::sharding::MeshAttr emitMesh(const Mesh &mesh, mlir::MLIRContext &context) {
 mlir::OwningOpRef<mlir::ModuleOp> emitModule(const ProgramSource &source,
                                              mlir::MLIRContext &context) {
   context.loadDialect<ir::PlaitDialect, autodiff::AutodiffDialect>();
-  return Emitter(context, source.mesh).emitModule(source);
+  return Emitter(context, source).emitModule();
 }
 
 } // namespace plait::lazy

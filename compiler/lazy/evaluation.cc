@@ -4,7 +4,9 @@
 
 #include "compiler/lazy/backlog.h"
 #include "compiler/lazy/differences.h"
+#include "compiler/lazy/index_bounds.h"
 #include "compiler/lazy/program_cache.h"
+#include "compiler/lazy/queued_runs.h"
 #include "compiler/lazy/trace.h"
 #include "plait/background.h"
 #include "plait/memory.h"
@@ -23,6 +25,10 @@ thread_local bool tunes = false;
 thread_local std::stop_token stopToken;
 
 enum class Pace : uint8_t { Wait, Enqueue };
+
+/// A run that overwrites its arguments cannot be cancelled, so a program with longer loops than
+/// this overwrites none. A guess: enough for a loop over a model's layers.
+constexpr int64_t kMaxUninterruptedSteps = 256;
 
 // Guarded by graphMutex().
 int64_t jobsUnderWay = 0;
@@ -54,6 +60,8 @@ struct Job {
   std::vector<std::optional<DeviceArray>> values;
   /// Holds nodes that must not be destroyed under the lock.
   std::vector<NodePtr> garbage;
+  /// Whether a queued run has already failed at it.
+  bool isRetry = false;
 };
 
 /// Computing these again costs less than keeping their values.
@@ -157,6 +165,11 @@ bool plan(Job &job, std::span<const NodePtr> roots) {
         cone.add(result, isInside);
   if (isBlocked || (replay && (*replay)->isClaimed))
     return false;
+  // The arguments were evaluated for the call, but by a queued run that may since have failed.
+  if (std::vector<NodePtr> lacking =
+          replay ? pickRoots((*replay)->operands) : std::vector<NodePtr>();
+      !lacking.empty())
+    return plan(job, lacking);
   if (replay)
     planReplay(job, NodePtr(*replay));
   else
@@ -184,6 +197,8 @@ bool claim(Job &job, std::span<const NodePtr> roots) {
     job.values.push_back(input->loss.ok() ? input->value : throw Error(input->loss));
   for (const NodePtr &node : job.claimed)
     node->isClaimed = true;
+  for (const NodePtr &node : job.outputs)
+    job.isRetry |= node && node->hasFailed;
   ++jobsUnderWay;
   return true;
 }
@@ -216,20 +231,37 @@ DeviceArray placeInput(Job &job, const Program &program, size_t i) {
   return placed;
 }
 
-/// Makes the dead inputs that the program can overwrite let go of their values, and returns them.
-std::vector<Node *> releaseDonors(Job &job, const Program &program) {
-  std::vector<Node *> donors;
-  for (size_t i = 0; i < job.inputs.size(); ++i)
-    if (job.source.isDead[i] && program.executable.arguments()[i].donatedTo >= 0)
-      donors.push_back(job.inputs[i].get());
-  std::lock_guard lock(graphMutex());
-  for (Node *donor : donors)
-    donor->value = DeviceArray(nullptr);
-  return donors;
+/// Runs the program over the memory of its dead inputs. If it fails, they get their values back.
+absl::StatusOr<RunResult> runDonating(Job &job, const Program &program, const Mesh &mesh,
+                                      std::vector<DeviceArray> arguments,
+                                      const RunOptions &options) {
+  std::vector<size_t> donors;
+  std::vector<DeviceArray> released;
+  std::unique_lock lock(graphMutex());
+  for (size_t i = 0; i < job.inputs.size(); ++i) {
+    if (job.source.isDead[i] && program.executable.arguments()[i].donatedTo >= 0 &&
+        job.inputs[i]->value) {
+      donors.push_back(i);
+      released.push_back(*std::exchange(job.inputs[i]->value, DeviceArray(nullptr)));
+    }
+  }
+  lock.unlock();
+  released.clear();
+  absl::StatusOr<RunResult> outcome = program.executable.runInPlace(mesh, arguments, options);
+  if (outcome.ok())
+    return outcome;
+  std::lock_guard relock(graphMutex());
+  for (size_t i : donors) {
+    if (arguments.empty())
+      job.inputs[i]->loss = outcome.status();
+    else if (job.inputs[i]->value)
+      job.inputs[i]->value = arguments[i];
+  }
+  return outcome;
 }
 
 void commit(Job &job, const std::shared_ptr<const Program> &program,
-            std::vector<DeviceArray> &results) {
+            std::vector<DeviceArray> &results, std::optional<QueuedRun> queued) {
   std::lock_guard lock(graphMutex());
   for (size_t i = 0; i < job.outputs.size(); ++i) {
     const NodePtr &node = job.outputs[i];
@@ -239,6 +271,8 @@ void commit(Job &job, const std::shared_ptr<const Program> &program,
     node->sharding = shardingOf(job, program->resultShardings[i]);
     node->producer = program;
     node->producerGraph = job.source.graph;
+    if (queued)
+      queued->results.emplace_back(node, node->operands);
     if (Scope *scope = openScopeOf(*node)) {
       scope->kept.push_back(node);
       continue;
@@ -246,42 +280,50 @@ void commit(Job &job, const std::shared_ptr<const Program> &program,
     std::ranges::move(node->operands, std::back_inserter(job.garbage));
     node->operands.clear();
   }
+  if (queued)
+    rememberRun(*std::move(queued));
 }
 
-void run(Job &job, Pace pace) {
+std::vector<std::shared_ptr<void>> resultMemory(const Job &job, const Destinations &destinations) {
+  std::vector<std::shared_ptr<void>> memory(destinations.empty() ? 0 : job.outputs.size());
+  for (size_t i = 0; i < memory.size(); ++i)
+    if (auto found = destinations.find(job.outputs[i].get()); found != destinations.end())
+      memory[i] = found->second;
+  return memory;
+}
+
+void run(Job &job, Pace pace, const Destinations &destinations) {
   static const Mesh &oneDevice = *new Mesh;
+  const Graph &graph = *job.source.graph;
+  job.source.runsChecks = !provesChecks(graph, job.inputs);
+  // A run that may end halfway must leave its arguments as they were.
+  if (job.source.runsChecks || graph.repetitions > kMaxUninterruptedSteps)
+    job.source.isDead.assign(job.inputs.size(), false);
   std::shared_ptr<const Program> program = findOrCompile(job.source);
   std::vector<DeviceArray> arguments;
   arguments.reserve(job.inputs.size());
   for (size_t i = 0; i < job.inputs.size(); ++i)
     arguments.push_back(placeInput(job, *program, i));
   const Mesh &mesh = job.source.mesh ? *job.source.mesh : oneDevice;
-  // Found before anything is donated, this costs no tensor its value.
-  if (mesh.isClosed())
-    raise(absl::StatusCode::kFailedPrecondition, "the mesh " + mesh.toString() + " is closed");
   lastRun = program;
   lastGraph = job.source.graph;
-  RunOptions options{.stop = stopToken};
-  std::vector<Node *> donors;
   absl::StatusOr<RunResult> outcome = RunResult();
-  if (pace == Pace::Wait) {
-    donors = releaseDonors(job, *program);
-    outcome = program->executable.runDonating(mesh, std::move(arguments), options);
-  } else if (auto queued = program->executable.enqueue(mesh, std::move(arguments), options);
-             queued.ok()) {
-    outcome->results = std::move(queued->results);
+  std::optional<QueuedRun> queued;
+  if (pace == Pace::Wait || job.isRetry) {
+    outcome = runDonating(job, *program, mesh, std::move(arguments),
+                          {.stop = stopToken, .resultMemory = resultMemory(job, destinations)});
+  } else if (auto run =
+                 program->executable.enqueue(mesh, std::move(arguments), {.stop = stopToken});
+             run.ok()) {
+    outcome->results = std::move(run->results);
+    queued = {run->done, stopToken, job.source.mesh};
   } else {
-    outcome = queued.status();
+    outcome = run.status();
   }
-  if (!outcome.ok()) {
-    absl::Status error = relocate(outcome.status(), *program->source.graph, *job.source.graph);
-    std::lock_guard lock(graphMutex());
-    for (Node *donor : donors)
-      donor->loss = error;
-    throw Error(error);
-  }
+  if (!outcome.ok())
+    throw Error(relocate(outcome.status(), *program->source.graph, graph));
   countExecution(*program, outcome->donatedBytes);
-  commit(job, program, outcome->results);
+  commit(job, program, outcome->results, std::move(queued));
 }
 
 /// Ends a job's claims, whether it ran or failed.
@@ -313,7 +355,8 @@ void placeNumbers(std::span<const NodePtr> roots) {
   }
 }
 
-void runJobs(std::span<const NodePtr> nodes, Pace pace) {
+void runJobs(std::span<const NodePtr> nodes, Pace pace, const Destinations &destinations = {}) {
+  settleQueuedRuns();
   if (!anyPending(nodes))
     return;
   size_t count = 0;
@@ -321,17 +364,33 @@ void runJobs(std::span<const NodePtr> nodes, Pace pace) {
     for (Job job; claim(job, nodes); job = {}) {
       Claims claims{job};
       count += job.claimed.size() + job.outputs.size();
-      run(job, pace);
+      run(job, pace, destinations);
     }
   });
   noteEvaluated(count);
 }
 
+/// Evaluates `node` only if it is pending, as it is again once a failure has been settled.
+DeviceArray valueAt(const NodePtr &node, Pace pace) {
+  for (;; runJobs({&node, 1}, pace)) {
+    std::lock_guard lock(graphMutex());
+    if (node->value)
+      return node->loss.ok() ? *node->value : throw Error(node->loss);
+  }
+}
+
 } // namespace
 
-void evaluateNodes(std::span<const NodePtr> roots) {
+void evaluateNodes(std::span<const NodePtr> roots) { evaluateInto(roots, {}); }
+
+void evaluateInto(std::span<const NodePtr> roots, const Destinations &destinations) {
   placeNumbers(roots);
-  runJobs(roots, Pace::Wait);
+  runJobs(roots, Pace::Wait, destinations);
+}
+
+DeviceArray valueOf(const NodePtr &node) {
+  evaluateNodes({&node, 1});
+  return valueAt(node, Pace::Wait);
 }
 
 void evaluateInputs(std::span<const NodePtr> nodes) { runJobs(nodes, Pace::Wait); }
@@ -346,6 +405,14 @@ ProgramSource describeProgram(std::shared_ptr<const Graph> graph, std::span<cons
     for (const NodePtr &input : inputs)
       source.shardings.push_back(input->mesh ? input->sharding : nullptr);
   return source;
+}
+
+PendingProgram describePending(std::span<const NodePtr> roots, std::span<const NodePtr> arguments) {
+  Cone cone(arguments);
+  std::lock_guard lock(graphMutex());
+  for (const NodePtr &root : roots)
+    cone.add(root, isDescribed);
+  return {describeProgram(cone.toGraph(roots), cone.inputs), cone.inputs};
 }
 
 std::optional<ProgramSource> sourceOfRun(const Node *result) {
@@ -373,8 +440,8 @@ std::vector<Event> evaluateAsync(const Tensors &tensors, CallSite) {
   lazy::placeNumbers(roots);
   lazy::runJobs(roots, lazy::Pace::Enqueue);
   std::vector<Event> events;
-  for (const Tensor &tensor : tensors)
-    events.push_back(tensor.toDevices().ready());
+  for (const lazy::NodePtr &root : roots)
+    events.push_back(lazy::valueAt(root, lazy::Pace::Enqueue).ready());
   return events;
 }
 

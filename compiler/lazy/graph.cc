@@ -20,7 +20,14 @@ void summarize(Graph &graph) {
   appendKey(graph.key, graph.weight);
   for (const Instruction &instruction : graph.instructions) {
     appendKey(graph.key, instruction);
+    graph.hasChecks |= instruction.op == Op::Check;
+    int64_t steps = instruction.op == Op::While ? static_cast<int64_t>(instruction.bits) : 1;
     for (const auto &region : instruction.regions) {
+      int64_t repetitions = 0;
+      if (__builtin_mul_overflow(steps, region->repetitions, &repetitions))
+        repetitions = kUnknownSteps;
+      graph.repetitions = std::max(graph.repetitions, repetitions);
+      graph.hasChecks |= region->hasChecks;
       graph.key += region->key;
       graph.weight += region->weight;
     }

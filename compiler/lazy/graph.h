@@ -25,6 +25,10 @@ struct Graph {
   std::optional<Mesh> mesh;
   /// The instructions here and in all regions.
   int64_t weight = 0;
+  /// The most times that a run repeats any of them, or kUnknownSteps.
+  int64_t repetitions = 1;
+  /// Whether any of them is a Check.
+  bool hasChecks = false;
   /// Equal for two graphs exactly if they differ in nothing but their lines and their mesh.
   std::string key;
   size_t hash = 0;

@@ -9,9 +9,9 @@
 namespace plait::lazy {
 namespace {
 
-// The limits of the plait dialect.
-constexpr size_t kMaxRank = 64;
-constexpr int64_t kMaxElements = int64_t{1} << 48;
+// The limits of a program that the compiler imports: see passes/import/program_limits.cc.
+constexpr size_t kMaxRank = 32;
+constexpr int64_t kMaxElements = int64_t{1} << 44;
 
 void checkType(const ArrayType &type) {
   if (type.shape.size() > kMaxRank)
@@ -31,17 +31,19 @@ NodePtr makeNode(Operation &&operation, Operands operands) {
   checkType(operation.type);
   auto node = std::make_shared<Node>(std::move(operation));
   node->line = currentLine();
-  node->era = Scope::countBegun();
+  node->era = node->oldestEra = Scope::countBegun();
   if (node->sharding)
     node->mesh = node->sharding->mesh();
   for (const NodePtr &operand : operands) {
     joinMesh(node->mesh, operand->mesh);
+    node->oldestEra = std::min(node->oldestEra, operand->oldestEra);
     if (operand->scope)
       joinScope(node->scope, *operand);
   }
   for (const auto &region : node->regions)
     joinMesh(node->mesh, region->mesh);
   node->operands = std::move(operands);
+  Trace::watch(node);
   return node;
 }
 
@@ -54,9 +56,9 @@ const char *nameOf(Op op) {
       "bitcast", "broadcast",   "transpose",   "reshape",       "slice",
       "reverse", "pad",         "concatenate", "dynamic_slice", "dynamic_update",
       "gather",  "scatter",     "reduce",      "reduce_window", "scan",
-      "dot",     "convolution", "shard",       "variable",      "stop",
-      "known",   "result",      "sort",        "while",         "case",
-      "call",    "gradient"};
+      "dot",     "convolution", "shard",       "check",         "variable",
+      "stop",    "known",       "result",      "sort",          "while",
+      "case",    "call",        "gradient"};
   static_assert(std::size(kNames) == static_cast<size_t>(Op::Gradient) + 1);
   return kNames[static_cast<size_t>(op)];
 }
@@ -130,6 +132,11 @@ Tensor recordData(DeviceArray value, std::optional<Sharding> sharding) {
               .sharding = sharding ? std::make_shared<Sharding>(*std::move(sharding)) : nullptr});
   node->value = std::move(value);
   return Tensor(std::move(node));
+}
+
+Tensor asPlaceholder(Tensor created, CallSite site) {
+  created.node()->isPlaceholder = site.isUsers;
+  return created;
 }
 
 Operands nodesOf(std::span<const Tensor> tensors) {

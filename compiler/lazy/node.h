@@ -10,6 +10,7 @@
 
 namespace plait::lazy {
 
+struct Bounds;
 struct Graph;
 struct Program;
 struct Scope;
@@ -46,6 +47,8 @@ enum class Op : uint8_t {
   Dot,
   Convolution,
   Shard,
+  /// Its operand, whose elements must be between its two attributes.
+  Check,
   // The ops of the autodiff dialect.
   Variable,
   Stop,
@@ -54,13 +57,15 @@ enum class Op : uint8_t {
   Result,
   Sort,
   // The operands of these end with what each region captures.
-  While,
+  While, ///< `bits` is the number of steps, or kUnknownSteps.
   Case,
   Call,
   Gradient, ///< The results of its region, then the first one's gradient for each parameter.
 };
 
 const char *nameOf(Op op);
+
+constexpr int64_t kUnknownSteps = INT64_MAX;
 
 /// All that a node says about its computation, apart from its operands.
 struct Operation {
@@ -90,6 +95,10 @@ struct Node : Operation {
   std::shared_ptr<Scope> scope;
   /// How many traces had begun in the process when this was recorded.
   uint64_t era = 0;
+  /// The least era of this and all that it was computed from.
+  uint64_t oldestEra = 0;
+  /// Whether the user made this from a shape alone, as one makes an example of an input.
+  bool isPlaceholder = false;
   /// Whether this is a Call that runs as a program of its own.
   bool isReplay = false;
   /// The Result nodes that refer to this one.
@@ -102,8 +111,12 @@ struct Node : Operation {
   std::weak_ptr<const Program> producer;
   /// What `producer` ran for. Its own graph has the lines of the first that it was compiled for.
   std::shared_ptr<const Graph> producerGraph;
-  /// Why `value` holds nothing: it was donated to a run that failed.
+  /// Of `value`, once they have been asked for.
+  std::shared_ptr<const Bounds> bounds;
+  /// Why `value` holds nothing: it was donated to a run that lost touch with another rank.
   absl::Status loss;
+  /// Whether a queued run has failed to compute this, so that the next try must report its error.
+  bool hasFailed = false;
   /// Whether a thread is evaluating this.
   bool isClaimed = false;
   /// Whether only nodes that were evaluated with this refer to it. Its operands may be donated.
@@ -124,6 +137,9 @@ Tensors recordMany(Operation &&operation, Operands operands, std::span<const Arr
 
 /// A tensor that has its value.
 Tensor recordData(DeviceArray value, std::optional<Sharding> sharding = {});
+
+/// Returns `created`, which is a placeholder if the user asked for it.
+Tensor asPlaceholder(Tensor created, CallSite site);
 
 Operands nodesOf(std::span<const Tensor> tensors);
 

@@ -13,10 +13,20 @@
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/IR/Verifier.h"
 
+#include <pthread.h>
+
+#include <shared_mutex>
+
 namespace plait::lazy {
 namespace {
 
 using mlir::plait::sharding::SpecAttr;
+
+/// Compilations share it. A forked child has none of them, and gets a new one.
+std::shared_mutex *compilerInUse = [] {
+  pthread_atfork(nullptr, nullptr, [] { compilerInUse = new std::shared_mutex; });
+  return new std::shared_mutex;
+}();
 
 void runPasses(ModuleState &state, llvm::function_ref<void(mlir::PassManager &)> addPasses) {
   ErrorCollector errors(state.context, state.name);
@@ -30,6 +40,7 @@ void runPasses(ModuleState &state, llvm::function_ref<void(mlir::PassManager &)>
 template <typename Use>
 auto withModule(const ProgramSource &source, Use use) {
   std::optional<std::invoke_result_t<Use, const Module &>> result;
+  std::shared_lock lock(*compilerInUse);
   throwIfError(onLargeStack([&, line = currentLine()] {
     auto state = std::make_shared<ModuleState>(line.file ? line.toString() : "<traced>");
     state->op = emitModule(source, state->context);
@@ -65,6 +76,8 @@ std::vector<Sharding::Dimensions> shardingsOf(const std::vector<Port> &ports, co
 }
 
 } // namespace
+
+void closeCompiler() { compilerInUse->lock(); }
 
 int64_t panelBytes() {
   auto cpu = llvm::cantFail(mlir::plait::simd::Cpu::named("host", 1));

@@ -15,6 +15,10 @@ struct ProgramSource {
   /// For each argument, whether nothing needs it after the run. Empty means none.
   std::vector<bool> isDead;
   bool maxAutotune = false;
+  /// Whether the program evaluates the graph's Checks. Otherwise they are known to hold.
+  bool runsChecks = false;
+  /// Of the first arguments, for an exported program. A name may be empty.
+  std::vector<std::string> argumentNames;
 };
 
 /// Makes the shardings that propagation chose, unchecked.
@@ -40,6 +44,10 @@ struct Program {
 /// The width of the panels in which this CPU's products read their right operand without packing
 /// it.
 int64_t panelBytes();
+
+/// For a process that is about to exit, and so to destroy LLVM's globals: waits for the threads
+/// that are in the functions below, and makes all later callers wait for ever.
+void closeCompiler();
 
 // Each of these builds MLIR in a context of its own, and throws the diagnostics of a failure.
 

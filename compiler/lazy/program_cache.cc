@@ -14,7 +14,7 @@ constexpr size_t kCapacity = 512;
 
 struct Key {
   std::shared_ptr<const Graph> graph;
-  /// The mesh, the arguments' shardings, and whether to tune.
+  /// The mesh, the arguments' shardings, and whether to tune and to check.
   std::string layout;
 
   bool operator==(const Key &other) const {
@@ -53,6 +53,7 @@ Key keyOf(const ProgramSource &source) {
   if (source.mesh)
     key.layout = source.mesh->toString();
   appendKey(key.layout, source.maxAutotune);
+  appendKey(key.layout, source.runsChecks);
   for (const auto &sharding : source.shardings)
     appendKey(key.layout, sharding.get());
   return key;

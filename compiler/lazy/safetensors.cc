@@ -6,8 +6,10 @@
 #include "compiler/lazy/primitives.h"
 #include "compiler/lazy/shared_file.h"
 #include "runtime/files/atomic_file.h"
+#include "runtime/files/extension.h"
 
 #include "llvm/Support/Endian.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/JSON.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -84,7 +86,7 @@ Entry parseEntry(const std::string &path, const std::string &name, const json::V
 }
 
 /// Takes the header off the front of `bytes`.
-std::vector<Entry> parseHeader(const std::string &path, llvm::StringRef &bytes) {
+json::Object parseHeader(const std::string &path, llvm::StringRef &bytes) {
   if (bytes.size() < kLengthBytes)
     damaged(path, "it has only ", bytes.size(), " bytes");
   uint64_t length = llvm::support::endian::read64le(bytes.data());
@@ -98,9 +100,45 @@ std::vector<Entry> parseHeader(const std::string &path, llvm::StringRef &bytes) 
   llvm::Expected<json::Value> header = json::parse(text);
   if (!header || !header->getAsObject())
     damaged(path, "its header is no JSON object. ", llvm::toString(header.takeError()));
+  return std::move(*header->getAsObject());
+}
 
+/// The format allows only strings. Any other value is kept as its JSON text.
+SafetensorsMetadata metadataOf(const json::Object &header) {
+  SafetensorsMetadata metadata;
+  if (const json::Object *fields = header.getObject(kMetadataKey))
+    for (const auto &[key, value] : *fields)
+      metadata[key.str()] =
+          value.getAsString() ? value.getAsString()->str() : llvm::formatv("{0}", value).str();
+  return metadata;
+}
+
+/// The file is mapped, so a page is read only when it is needed.
+std::unique_ptr<llvm::MemoryBuffer> mapFile(const std::string &path) {
+  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
+  if (!file)
+    throwIfError(runtime::fileError(path, "read", file.getError().value()));
+  return std::move(*file);
+}
+
+/// Empty unless there is a safetensors file to replace.
+SafetensorsMetadata metadataToKeep(const std::string &path) {
+  if (!llvm::sys::fs::is_regular_file(path))
+    return {};
+  try {
+    std::unique_ptr<llvm::MemoryBuffer> file = mapFile(path);
+    llvm::StringRef bytes = file->getBuffer();
+    return metadataOf(parseHeader(path, bytes));
+  } catch (const Error &) {
+    return {};
+  }
+}
+
+/// `bytes` is what follows the header.
+std::vector<Entry> entriesOf(const std::string &path, const json::Object &header,
+                             llvm::StringRef bytes) {
   std::vector<Entry> entries;
-  for (const auto &[name, value] : *header->getAsObject())
+  for (const auto &[name, value] : header)
     if (llvm::StringRef(name) != kMetadataKey)
       entries.push_back(parseEntry(path, name.str(), value));
   std::ranges::sort(entries, {}, [](const Entry &e) { return std::tie(e.begin, e.end, e.name); });
@@ -113,8 +151,16 @@ std::vector<Entry> parseHeader(const std::string &path, llvm::StringRef &bytes) 
   return entries;
 }
 
-std::string makeHeader(llvm::ArrayRef<const NamedTensors::value_type *> tensors) {
-  json::Object header;
+std::string makeHeader(llvm::ArrayRef<const NamedTensors::value_type *> tensors,
+                       const SafetensorsMetadata &metadata) {
+  json::Object header, fields;
+  for (const auto &[key, value] : metadata) {
+    if (!json::isUTF8(key) || !json::isUTF8(value))
+      fail("safetensors: the metadata \"", key, "\" is not UTF-8");
+    fields[key] = value;
+  }
+  if (!fields.empty())
+    header[kMetadataKey] = std::move(fields);
   int64_t offset = 0;
   for (const auto &[name, tensor] : llvm::make_pointee_range(tensors)) {
     const auto *known = llvm::find_if(kTypes, [&](auto t) { return t.second == tensor.dtype(); });
@@ -134,14 +180,15 @@ std::string makeHeader(llvm::ArrayRef<const NamedTensors::value_type *> tensors)
 
 } // namespace
 
-NamedTensors loadSafetensors(const std::string &path, const ShardingChooser &choose, CallSite) {
-  // The file is mapped, so a page is read only when a shard needs it.
-  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
-  if (!file)
-    throwIfError(runtime::fileError(path, "read", file.getError().value()));
-  llvm::StringRef data = (*file)->getBuffer();
+NamedTensors loadSafetensors(const std::string &path, const ShardingChooser &choose,
+                             SafetensorsMetadata *metadata, CallSite) {
+  std::unique_ptr<llvm::MemoryBuffer> file = mapFile(path);
+  llvm::StringRef data = file->getBuffer();
+  json::Object header = parseHeader(path, data);
+  if (metadata)
+    *metadata = metadataOf(header);
   NamedTensors tensors;
-  for (const Entry &entry : parseHeader(path, data)) {
+  for (const Entry &entry : entriesOf(path, header, data)) {
     llvm::StringRef bytes = data.slice(entry.begin, entry.end);
     if (entry.type.dtype == DType::Bool &&
         llvm::any_of(bytes.bytes(), [](uint8_t b) { return b > 1; }))
@@ -161,13 +208,15 @@ NamedTensors loadSafetensors(const std::string &path, const ShardingChooser &cho
   return tensors;
 }
 
-void saveSafetensors(const std::string &path, const NamedTensors &tensors, CallSite) {
+void saveSafetensors(const std::string &path, const NamedTensors &tensors,
+                     const std::optional<SafetensorsMetadata> &metadata, CallSite) {
+  throwIfError(runtime::chooseExtension(path, {".safetensors"}).status());
   // With the widest elements first, every tensor is aligned.
   auto ordered = llvm::to_vector(llvm::make_pointer_range(tensors));
   std::ranges::sort(ordered, {}, [](auto *named) {
     return std::pair(-byteSize(named->second.dtype()), named->first);
   });
-  std::string header = makeHeader(ordered);
+  std::string header = makeHeader(ordered, metadata ? *metadata : metadataToKeep(path));
   Tensors all;
   for (const auto *named : ordered)
     all.push_back(named->second);

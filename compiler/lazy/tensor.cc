@@ -5,6 +5,8 @@
 #include "compiler/lazy/trace.h"
 #include "plait/cluster.h"
 #include "plait/elements.h"
+#include "runtime/status_macros.h"
+#include "runtime/threads/float_mode.h"
 
 namespace plait {
 
@@ -36,12 +38,7 @@ bool Tensor::isEvaluated() const {
   return !isPending(*node());
 }
 
-DeviceArray Tensor::toDevices() const {
-  NodePtr root = node();
-  evaluateNodes({&root, 1});
-  std::lock_guard lock(graphMutex());
-  return root->loss.ok() ? *root->value : throw Error(root->loss);
-}
+DeviceArray Tensor::toDevices() const { return valueOf(NodePtr(node())); }
 
 Array Tensor::toHost() const {
   DeviceArray value = toDevices();
@@ -57,7 +54,9 @@ Array Tensor::toHostAs(DType expected) const {
 double Tensor::item() const {
   if (size() != 1)
     fail("item: the tensor must have one element, but is ", describe(shape()));
-  return elementValue(dtype(), toHost().data());
+  Array array = toHost();
+  runtime::DefaultFloatMode mode;
+  return elementValue(dtype(), array.data());
 }
 
 Operand::Operand(DType type, uint64_t bits, CallSite site)
@@ -76,9 +75,14 @@ Tensor &markSharding(Tensor &tensor, Sharding sharding, CallSite) {
          " dimensions, but the tensor is ", describe(tensor.shape()));
   NodePtr node = tensor.node();
   bool changesMesh = node->mesh && *node->mesh != mesh;
-  if (!openScopeOf(*node) && (changesMesh || tensor.isEvaluated())) {
+  // Data could not be computed again, so it is never the result of a run that may still fail.
+  if (!openScopeOf(*node) &&
+      (changesMesh || (tensor.isEvaluated() && tensor.toDevices().ready().isDone()))) {
     DeviceArray value = tensor.toDevices();
-    DeviceArray placed = readWaiting(value, [&] { return value.reshard(sharding.placement()); });
+    DeviceArray placed = readWaiting(value, [&]() -> absl::StatusOr<DeviceArray> {
+      PLAIT_RETURN_IF_ERROR(value.ready().wait());
+      return value.reshard(sharding.placement());
+    });
     return tensor = recordData(std::move(placed), std::move(sharding));
   }
   auto shared = std::make_shared<Sharding>(std::move(sharding));

@@ -2,6 +2,7 @@
 
 #include "compiler/lazy/backlog.h"
 #include "compiler/lazy/evaluation.h"
+#include "compiler/lazy/index_bounds.h"
 #include "compiler/lazy/primitives.h"
 
 namespace plait::lazy {
@@ -11,7 +12,29 @@ std::atomic<uint64_t> tracesBegun = 0, nextKey = 0;
 thread_local Trace *innermost = nullptr;
 thread_local std::shared_ptr<Scope> innermostScope;
 
+void (*collectGarbage)() = nullptr;
+
 Tensor keyConstant(uint64_t bits) { return scalar(Op::Constant, DType::U64, bits); }
+
+/// The line of the last node that something other than `closure` keeps alive.
+std::optional<SourceLine> findEscape(const Closure &closure) {
+  std::vector<NodePtr> alive;
+  for (const std::weak_ptr<Node> &weak : closure.computed)
+    if (NodePtr node = weak.lock())
+      alive.push_back(std::move(node));
+  absl::flat_hash_map<const Node *, long> uses;
+  for (const NodePtr &capture : closure.captures)
+    ++uses[capture.get()];
+  std::lock_guard lock(graphMutex());
+  for (const NodePtr &node : alive)
+    for (const NodePtr &operand : node->operands)
+      ++uses[operand.get()];
+  std::optional<SourceLine> line;
+  for (const NodePtr &node : alive)
+    if (node.use_count() > uses[node.get()] + 1)
+      line = node->line;
+  return line;
+}
 
 } // namespace
 
@@ -40,6 +63,29 @@ bool isRecordingReplay() {
   while (scope && scope->kind != Scope::Kind::Replay)
     scope = scope->outer.get();
   return scope != nullptr;
+}
+
+bool runsWhatIsRecorded() {
+  const Scope *scope = innermostScope.get();
+  while (scope && scope->kind == Scope::Kind::Gradient)
+    scope = scope->outer.get();
+  return scope == nullptr;
+}
+
+void setGarbageCollector(void (*collect)()) { collectGarbage = collect; }
+
+void Closure::refuseSideEffects() {
+  std::optional<SourceLine> line = findEscape(*this);
+  if (line && collectGarbage) {
+    collectGarbage();
+    line = findEscape(*this);
+  }
+  computed = std::vector<std::weak_ptr<Node>>();
+  if (line)
+    raise(absl::StatusCode::kInvalidArgument,
+          "a traced function assigns this tensor to state that it captures, which would happen "
+          "once and never again. Pass that state as an argument, and return its new value",
+          *line);
 }
 
 std::vector<ArrayType> Closure::resultTypes() const {
@@ -79,6 +125,7 @@ Tensor Trace::addParameter(ArrayType type, std::optional<Mesh> mesh) {
   node->mesh = std::move(mesh);
   node->scope = scope;
   node->era = scope->era;
+  computed.emplace_back(node);
   return Tensor(parameters.emplace_back(std::move(node)));
 }
 
@@ -114,7 +161,17 @@ Closure Trace::finish(const Tensors &results) {
   for (const NodePtr &output : outputs)
     cone.add(output, isInside);
   std::shared_ptr<const Graph> graph = cone.toGraph(outputs);
-  return {graph, Operands(cone.inputs.begin() + std::ssize(parameters), cone.inputs.end())};
+  return {graph, Operands(cone.inputs.begin() + std::ssize(parameters), cone.inputs.end()),
+          std::move(computed)};
+}
+
+// A tensor that is made from nothing may be kept, as a cache does, and so may a mark.
+void Trace::watch(const NodePtr &node) {
+  Trace *trace = innermost;
+  while (trace && trace->scope->kind == Scope::Kind::Gradient)
+    trace = trace->outer;
+  if (trace && (node->scope || (node->oldestEra < trace->scope->era && node->op != Op::Shard)))
+    trace->computed.emplace_back(node);
 }
 
 void Trace::seedKeys(uint64_t first) { nextKey = first; }
@@ -140,14 +197,18 @@ Tensor Trace::takeKeys(Trace *trace, int64_t count) {
 }
 
 Replay::Replay(const Function &function, const Tensors &arguments) {
-  Trace trace(Scope::Kind::Replay);
-  closure = trace.finish(function(trace.addParameters(arguments)));
+  {
+    Trace trace(Scope::Kind::Replay);
+    closure = trace.finish(function(trace.addParameters(arguments)));
+    keyCount = trace.keysTaken();
+  }
+  closure.refuseSideEffects();
   resultTypes = closure.resultTypes();
-  keyCount = trace.keysTaken();
 }
 
 // The call is only recorded. By the time it runs, the caller has usually dropped the arguments that
-// its results replace, and they can be donated.
+// its results replace, and they can be donated. One whose indices may be out of range runs at
+// once, so that an error finds the caller with its arguments.
 Tensors Replay::operator()(const Tensors &arguments) const {
   Operands operands = nodesOf(arguments);
   if (keyCount > 0)
@@ -157,7 +218,12 @@ Tensors Replay::operator()(const Tensors &arguments) const {
     runLastReplay();
     evaluateInputs(operands);
   }
-  return recordMany({.op = Op::Call, .regions = {closure.graph}}, std::move(operands), resultTypes);
+  bool mayFail = !innermost && !provesChecks(*closure.graph, operands);
+  Tensors results =
+      recordMany({.op = Op::Call, .regions = {closure.graph}}, std::move(operands), resultTypes);
+  if (mayFail)
+    evaluate(results);
+  return results;
 }
 
 void Replay::appendSignature(std::string &signature, const Tensor &argument) {

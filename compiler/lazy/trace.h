@@ -38,11 +38,22 @@ void joinScope(std::shared_ptr<Scope> &scope, const Node &operand);
 /// Whether what is recorded now will be replayed, so that its numbers can never change.
 bool isRecordingReplay();
 
+/// Whether what is recorded now runs exactly as recorded: once, and on the values that it has now.
+bool runsWhatIsRecorded();
+
+/// For bindings to other languages: `collect` frees the tensors that only garbage refers to.
+void setGarbageCollector(void (*collect)());
+
 /// A traced function, and the nodes from outside that it uses.
 struct Closure {
   std::shared_ptr<const Graph> graph;
   Operands captures;
+  /// What the function computed from its parameters and from earlier tensors.
+  std::vector<std::weak_ptr<Node>> computed;
 
+  /// Throws if the function has stored any of that outside itself, which no run would do again.
+  /// Call it once the trace has ended and its results have been dropped.
+  void refuseSideEffects();
   std::vector<ArrayType> resultTypes() const;
 };
 
@@ -62,6 +73,9 @@ public:
 
   Closure finish(const Tensors &results);
 
+  /// Call for each new node.
+  static void watch(const NodePtr &node);
+
   /// The first of `count` consecutive U64 keys that nothing else will draw random numbers with.
   static Tensor takeKeys(int64_t count);
   static void seedKeys(uint64_t first);
@@ -76,6 +90,7 @@ private:
   Trace *outer;
   SourceLine line;
   std::vector<NodePtr> parameters;
+  std::vector<std::weak_ptr<Node>> computed;
   std::optional<Tensor> counter, firstKey;
   int64_t keyCount = 0;
 };

@@ -3,6 +3,7 @@
 #include "compiler/lazy/backlog.h"
 #include "compiler/lazy/ops/checks.h"
 #include "compiler/lazy/trace.h"
+#include "compiler/lazy/trace_cache.h"
 #include "plait/lazy.h"
 
 namespace plait {
@@ -15,9 +16,9 @@ void append(Operands &operands, const Operands &more) {
   operands.insert(operands.end(), more.begin(), more.end());
 }
 
-Tensors recordRegions(Op op, Operands operands, std::initializer_list<Closure> closures,
+Tensors recordRegions(Operation operation, Operands operands,
+                      std::initializer_list<Closure> closures,
                       const std::vector<ArrayType> &types) {
-  Operation operation{.op = op};
   for (const Closure &closure : closures) {
     operation.regions.push_back(closure.graph);
     append(operands, closure.captures);
@@ -70,11 +71,13 @@ ScanResult recordLoop(const char *op, LoopTest test, LoopStep step, Tensors carr
     for (const Tensor &output : next.outputs) {
       stacks.push_back(zeros(joined({length}, output.shape()), output.dtype()));
       Tensor stack = trace.addParameter(stacks.back());
-      next.carry.push_back(length ? dynamicUpdateSlice(stack, expandDims(output, 0), at, 0)
-                                  : stack);
+      next.carry.push_back(
+          length ? dynamicUpdateSlice(stack, expandDims(output, 0), at, 0, IndexMode::Clip)
+                 : stack);
     }
     body = trace.finish(next.carry);
   }
+  body.refuseSideEffects();
   {
     Trace trace(Scope::Kind::Region);
     Tensor counter = trace.addCounter();
@@ -82,10 +85,12 @@ ScanResult recordLoop(const char *op, LoopTest test, LoopStep step, Tensors carr
     trace.addParameters(stacks);
     condition = trace.finish({goesOn});
   }
+  condition.refuseSideEffects();
   Operands inits{scalar(Op::Constant, DType::I64, 0).node()};
   append(inits, nodesOf(carry));
   append(inits, nodesOf(stacks));
-  Tensors results = recordRegions(Op::While, inits, {condition, body}, body.resultTypes());
+  Tensors results = recordRegions({.op = Op::While, .bits = static_cast<uint64_t>(length)}, inits,
+                                  {condition, body}, body.resultTypes());
   auto firstStack = results.end() - std::ssize(stacks);
   return {Tensors(results.begin() + 1, firstStack), Tensors(firstStack, results.end())};
 }
@@ -121,7 +126,7 @@ ValueAndGrad valueAndGrad(const Function &function, const Tensors &arguments, Ca
          types.empty() ? "nothing" : types[0].toString());
   for (const Tensor &argument : arguments)
     types.push_back(argument.type());
-  Tensors results = recordRegions(Op::Gradient, nodesOf(arguments), {closure}, types);
+  Tensors results = recordRegions({.op = Op::Gradient}, nodesOf(arguments), {closure}, types);
   auto firstGradient = results.end() - std::ssize(arguments);
   return {Tensors(results.begin(), firstGradient), Tensors(firstGradient, results.end())};
 }
@@ -139,7 +144,7 @@ Tensor stopGradient(const Operand &x) {
 Function compile(Function function, CallSite) {
   struct State {
     std::mutex mutex;
-    absl::flat_hash_map<std::string, std::shared_ptr<const Replay>> replays;
+    TraceCache<Replay> replays;
   };
   return [state = std::make_shared<State>(), function = std::move(function),
           line = currentLine()](const Tensors &arguments) {
@@ -148,12 +153,14 @@ Function compile(Function function, CallSite) {
     for (const Tensor &argument : arguments)
       Replay::appendSignature(signature, argument);
     std::unique_lock lock(state->mutex);
-    std::shared_ptr<const Replay> replay = state->replays[signature];
+    std::shared_ptr<const Replay> replay =
+        state->replays.find(signature, [](const Replay &) { return true; });
     lock.unlock();
     if (!replay) {
       replay = std::make_shared<Replay>(function, arguments);
-      std::lock_guard relock(state->mutex);
-      state->replays[signature] = replay;
+      lock.lock();
+      std::shared_ptr<const Replay> evicted = state->replays.add(signature, replay);
+      lock.unlock();
     }
     return (*replay)(arguments);
   };
@@ -168,7 +175,7 @@ ScanResult scan(const ScanStep &step, Tensors carry, const Tensors &inputs,
     Tensors rows;
     for (const Tensor &input : inputs) {
       Shape row(input.shape().begin() + 1, input.shape().end());
-      rows.push_back(length ? reshaped(dynamicSlice(input, at, 1, 0), row)
+      rows.push_back(length ? reshaped(dynamicSlice(input, at, 1, 0, IndexMode::Clip), row)
                             : zeros(row, input.dtype()));
     }
     return step(current, rows);
@@ -181,7 +188,7 @@ Tensors whileLoop(const ScalarFunction &condition, const Function &body, Tensors
   auto step = [&](const Tensor &, const Tensors &current, Tensor &) {
     return ScanResult{body(current)};
   };
-  return recordLoop("while_loop", test, step, std::move(carry), 0).carry;
+  return recordLoop("while_loop", test, step, std::move(carry), kUnknownSteps).carry;
 }
 
 Tensors cond(const Operand &condition, const std::function<Tensors()> &onTrue,
@@ -205,6 +212,10 @@ Tensors cond(const Operand &condition, const std::function<Tensors()> &onTrue,
   Closure whenFalse = trace(onFalse);
   if (first.size() == last.size() && !std::ranges::equal(first, last, std::not_fn(takesType)))
     whenTrue = trace(onTrue);
+  first.clear();
+  last.clear();
+  whenTrue.refuseSideEffects();
+  whenFalse.refuseSideEffects();
   std::vector<ArrayType> types = whenTrue.resultTypes(), others = whenFalse.resultTypes();
   if (types.size() != others.size())
     fail("cond: the branches return ", types.size(), " and ", others.size(), " tensors");
@@ -212,7 +223,7 @@ Tensors cond(const Operand &condition, const std::function<Tensors()> &onTrue,
     if (types[i] != others[i])
       fail("cond: result ", i, " is ", types[i].toString(), " if true, but ", others[i].toString(),
            " if false");
-  return recordRegions(Op::Case, {branch.node()}, {whenFalse, whenTrue}, types);
+  return recordRegions({.op = Op::Case}, {branch.node()}, {whenFalse, whenTrue}, types);
 }
 
 } // namespace plait

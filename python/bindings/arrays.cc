@@ -1,10 +1,16 @@
 // Exchanging arrays with NumPy, and with any library through DLPack.
+#include "compiler/lazy/evaluation.h"
+#include "plait/abi.h"
 #include "python/bindings/bindings.h"
+#include "runtime/memory/sharded_storage.h"
 
 #include <nanobind/ndarray.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstring>
 #include <mutex>
+#include <utility>
 
 namespace plait::python {
 namespace {
@@ -73,13 +79,27 @@ std::shared_ptr<const void> borrow(const void *data, nb::handle owner) {
           }};
 }
 
-Tensor importView(const ArrayView &view, bool isShared, nb::handle owner) {
-  return isShared ? tensor(Array::share(view.type, borrow(view.data, owner))) : tensor(view);
+void allowCopy(Copying copying, const char *reason) {
+  if (copying == Copying::Never)
+    lazy::fail("copy=False, but ", reason, ". With copy=None, it is copied only if it must be");
 }
 
-Tensor importNumpy(const nb::object &array, bool mayShare) {
-  if (!nb::cast<bool>(array.attr("dtype").attr("isnative")))
-    return importNumpy(array.attr("astype")(array.attr("dtype").attr("newbyteorder")("=")), true);
+Tensor importView(const ArrayView &view, bool isRowMajor, Copying copying, nb::handle owner) {
+  if (copying == Copying::Always || view.type.elementCount() == 0)
+    return tensor(view);
+  if (isRowMajor && reinterpret_cast<uintptr_t>(view.data) % PLAIT_BUFFER_ALIGNMENT == 0)
+    return tensor(Array::share(view.type, borrow(view.data, owner)));
+  allowCopy(copying, isRowMajor ? "the array does not start at a multiple of 64 bytes"
+                                : "the array is not row-major");
+  return tensor(view);
+}
+
+Tensor importNumpy(const nb::object &array, Copying copying) {
+  if (!nb::cast<bool>(array.attr("dtype").attr("isnative"))) {
+    allowCopy(copying, "the array has another byte order");
+    return importNumpy(array.attr("astype")(array.attr("dtype").attr("newbyteorder")("=")),
+                       Copying::IfNeeded);
+  }
   DType dtype = fromNumpyDtype(array.attr("dtype"));
   Py_buffer buffer;
   if (PyObject_GetBuffer(array.ptr(), &buffer, PyBUF_STRIDES) != 0)
@@ -88,13 +108,24 @@ Tensor importNumpy(const nb::object &array, bool mayShare) {
   ArrayView view{{dtype, Shape(buffer.shape, buffer.shape + buffer.ndim)},
                  buffer.buf,
                  Shape(buffer.strides, buffer.strides + buffer.ndim)};
-  return importView(view, mayShare && PyBuffer_IsContiguous(&buffer, 'C'), array);
+  return importView(view, PyBuffer_IsContiguous(&buffer, 'C') != 0, copying, array);
 }
 
-Tensor importDlpack(nb::handle object, bool mayShare) {
+/// Every producer knows DLPack's first form, but only the second can carry a read-only array.
+nb::object capsuleOf(nb::handle object) {
+  try {
+    return callBack(object.attr("__dlpack__"));
+  } catch (const nb::python_error &error) {
+    if (!error.matches(PyExc_BufferError))
+      throw;
+  }
+  return object.attr("__dlpack__")("max_version"_a = nb::make_tuple(1, 0));
+}
+
+Tensor importDlpack(nb::handle object, Copying copying) {
   using Foreign = nb::ndarray<nb::ro, nb::device::cpu>;
   Foreign array;
-  if (!nb::try_cast(object.attr("__dlpack__")(), array, /*convert=*/false))
+  if (!nb::try_cast(capsuleOf(object), array, /*convert=*/false))
     lazy::fail("only an array in the host's memory can become a tensor");
   const auto *names = std::ranges::find_if(
       kTypes, [&](const TypeNames &t) { return t.dlpack && dlpackTypeOf(t) == array.dtype(); });
@@ -105,12 +136,22 @@ Tensor importDlpack(nb::handle object, bool mayShare) {
                  array.data()};
   view.byteStrides.resize(array.ndim());
   int64_t dense = 1;
+  bool isRowMajor = true;
   for (size_t d = array.ndim(); d-- > 0; dense *= view.type.shape[d]) {
     view.byteStrides[d] = array.stride(d) * byteSize(names->dtype);
-    mayShare &= view.type.shape[d] == 1 || array.stride(d) == dense;
+    isRowMajor &= view.type.shape[d] == 1 || array.stride(d) == dense;
   }
   nb::capsule owner(new Foreign(array), [](void *p) noexcept { delete static_cast<Foreign *>(p); });
-  return importView(view, mayShare, owner);
+  return importView(view, isRowMajor, copying, owner);
+}
+
+/// A large array is fresh from the system, and with small pages its faults took three times as long
+/// as an elementwise op on it. The threshold is NumPy's.
+void preferHugePages(void *data, size_t bytes) {
+  constexpr size_t kLeastBytes = 4 << 20;
+  size_t skipped = -reinterpret_cast<uintptr_t>(data) % getpagesize();
+  if (bytes >= kLeastBytes)
+    madvise(static_cast<std::byte *>(data) + skipped, bytes - skipped, MADV_HUGEPAGE);
 }
 
 /// Looks through lists and tuples, as deep as an array has dimensions.
@@ -175,7 +216,7 @@ Tensor toTensor(nb::handle object) {
   if (PyBool_Check(object.ptr()))
     return Operand(object.is(nb::handle(Py_True)));
   if (!PyLong_Check(object.ptr()))
-    return importArray(object, {}, false);
+    return importArray(object, {});
   if (int64_t value = 0; nb::try_cast(object, value))
     return Operand(value);
   if (uint64_t value = 0; nb::try_cast(object, value))
@@ -183,25 +224,31 @@ Tensor toTensor(nb::handle object) {
   return Operand(nb::cast<double>(nb::float_(object)));
 }
 
-Tensor importArray(nb::handle object, std::optional<DType> dtype, bool mayShare) {
+Tensor importArray(nb::handle object, std::optional<DType> dtype, Copying copying) {
   Tensor result;
   if (nb::isinstance<Tensor>(object)) {
     result = nb::cast<const Tensor &>(object);
   } else if (holdsTensor(object)) {
     // NumPy would read the values, and no gradient would flow to them.
+    allowCopy(copying, "the tensors have to be stacked");
     Tensors items;
     for (nb::handle item : object)
       items.push_back(toTensor(item));
     result = stack(items, 0);
   } else if (!isNumpyValue(object) && nb::hasattr(object, "__dlpack__")) {
-    result = importDlpack(object, mayShare);
+    result = importDlpack(object, copying);
   } else {
-    nb::object array = numpy().attr("asarray")(object, dtype);
+    nb::object array = callBack(numpy().attr("asarray"), object, dtype);
     if (!dtype && !nb::hasattr(object, "dtype") &&
         array.attr("dtype").equal(toNumpyDtype(DType::F64)))
       array = array.attr("astype")("float32");
-    result = importNumpy(array, mayShare);
+    if (copying == Copying::Never && !array.is(object) &&
+        nb::cast<bool>(array.attr("flags").attr("owndata")))
+      allowCopy(copying, "the data are not an array of the wanted type");
+    result = importNumpy(array, copying);
   }
+  if (dtype && *dtype != result.dtype())
+    allowCopy(copying, "the elements have to be converted");
   return astype(result, dtype.value_or(result.dtype()));
 }
 
@@ -216,18 +263,52 @@ nb::object toNumpy(const Tensor &tensor) {
   return array;
 }
 
-nb::object toDlpack(const Tensor &tensor, bool mayShare) {
+nb::object toDlpack(const Tensor &tensor, Copying copying) {
   const TypeNames &names = namesOf(tensor.dtype());
   if (!names.dlpack)
     throw nb::buffer_error("DLPack cannot carry this element type");
   Array source = tensor.toHost();
-  auto *array = new Array(
-      mayShare ? source : lazy::valueOrThrow(Array::copyOf({source.type(), source.data()})));
+  bool isShared = source.data() == tensor.toDevices().storage().base;
+  if (copying == Copying::Never && !isShared && tensor.size() > 0)
+    throw nb::buffer_error("copy=False, but the tensor's shards do not lie in order as one array");
+  auto *array = new Array(copying == Copying::Always && isShared
+                              ? lazy::valueOrThrow(Array::copyOf({source.type(), source.data()}))
+                              : source);
   nb::capsule owner(array, [](void *p) noexcept { delete static_cast<Array *>(p); });
   std::vector<size_t> shape(source.type().shape.begin(), source.type().shape.end());
-  return nb::cast(nb::ndarray<nb::array_api>(const_cast<std::byte *>(array->data()), shape.size(),
-                                             shape.data(), owner, nullptr, dlpackTypeOf(names),
-                                             nb::device::cpu::value));
+  auto wrap = [&]<typename... Traits>() {
+    return nb::cast(nb::ndarray<nb::array_api, Traits...>(
+        const_cast<std::byte *>(array->data()), shape.size(), shape.data(), owner, nullptr,
+        dlpackTypeOf(names), nb::device::cpu::value));
+  };
+  return copying == Copying::Never ? wrap.operator()<nb::ro>() : wrap.operator()<>();
+}
+
+void evaluateInto(const Tensors &tensors, const std::vector<nb::object> &arrays) {
+  using Foreign = nb::ndarray<nb::c_contig, nb::device::cpu>;
+  std::vector<std::shared_ptr<void>> memory(tensors.size());
+  lazy::Destinations destinations;
+  for (size_t i = 0; i < std::min(arrays.size(), tensors.size()); ++i) {
+    if (arrays[i].is_none() || tensors[i].size() == 0)
+      continue;
+    auto array = nb::cast<Foreign>(arrays[i], /*convert=*/false);
+    if (std::cmp_not_equal(array.nbytes(), tensors[i].type().byteSize()))
+      lazy::fail("an array of ", array.nbytes(), " bytes cannot hold ",
+                 tensors[i].type().toString());
+    nb::capsule owner(new Foreign(array),
+                      [](void *p) noexcept { delete static_cast<Foreign *>(p); });
+    preferHugePages(array.data(), array.nbytes());
+    memory[i] = std::const_pointer_cast<void>(borrow(array.data(), owner));
+    if (reinterpret_cast<uintptr_t>(array.data()) % PLAIT_BUFFER_ALIGNMENT == 0)
+      destinations[tensors[i].node().get()] = memory[i];
+  }
+  lazy::evaluateInto(lazy::nodesOf(tensors), destinations);
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    if (!memory[i])
+      continue;
+    if (Array value = tensors[i].toHost(); value.data() != memory[i].get())
+      std::memcpy(memory[i].get(), value.data(), value.type().byteSize());
+  }
 }
 
 Shape unpackSizes(const nb::args &sizes) {

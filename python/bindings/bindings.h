@@ -4,6 +4,7 @@
 
 #include "compiler/lazy/errors.h"
 #include "plait/lazy.h"
+#include "python/bindings/finalization.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
@@ -19,18 +20,44 @@ using namespace nb::literals;
 /// Attributes what is recorded to the innermost Python line outside the package.
 struct CallerLine : lazy::PinnedLine {
   CallerLine();
+  ParkAtExit parking;
 };
 using AtCaller = nb::call_guard<CallerLine>;
+
+template <typename Signature>
+using Callable = nb::typed<nb::callable, Signature>;
+
+/// Calls a function of the user's, during which the interpreter may exit.
+template <typename Result = nb::object, typename... Arguments>
+Result callBack(nb::handle function, const Arguments &...arguments) {
+  nb::tuple packed = nb::make_tuple(arguments...);
+  PyObject *result = nullptr;
+  {
+    ParkAtExit parking;
+    result = PyObject_Call(function.ptr(), packed.ptr(), nullptr);
+  }
+  return result ? nb::cast<Result>(nb::steal(result)) : throw nb::python_error();
+}
+
+/// What the array API spells copy=True, None and False.
+enum class Copying : uint8_t { Always, IfNeeded, Never };
+
+IndexMode toIndexMode(const std::string &name);
 
 /// A tensor, a number, or anything that NumPy or DLPack can turn into an array.
 Tensor toTensor(nb::handle object);
 /// Whether that is worth trying for an operand.
 bool isTensorLike(nb::handle object);
 bool isNumpyValue(nb::handle object);
-/// Shares memory only if `mayShare`. Without a type, Python's floats become F32.
-Tensor importArray(nb::handle object, std::optional<DType> dtype, bool mayShare);
+/// Without a type, Python's floats become F32.
+Tensor importArray(nb::handle object, std::optional<DType> dtype,
+                   Copying copying = Copying::Always);
 nb::object toNumpy(const Tensor &tensor);
-nb::object toDlpack(const Tensor &tensor, bool mayShare);
+/// With Never, the array is read-only. With IfNeeded, whoever writes to it changes the tensor.
+nb::object toDlpack(const Tensor &tensor, Copying copying);
+/// Evaluates `tensors`, and puts the first ones into `arrays`: DLPack capsules of row-major arrays
+/// of their types, or None. A program writes there itself where it can.
+void evaluateInto(const Tensors &tensors, const std::vector<nb::object> &arrays);
 /// Releases the shared arrays that threads without the GIL have dropped.
 void releaseDroppedArrays();
 

@@ -249,17 +249,45 @@ void bindShapes(Binder b) {
                                   : splitAt(x, std::get<1>(parts), axis);
       },
       "x"_a, "indices_or_sections"_a, "axis"_a = 0);
+}
 
+void bindIndexed(Binder b) {
+  using Mode = const std::string &;
+  auto mode = "mode"_a = "raise";
   b.method(
       "take",
-      [](X x, X indices, Axis axis) {
-        return take(flatUnless(axis, x), indices, axis.value_or(0));
+      [](X x, X indices, Axis axis, Mode name) {
+        return take(flatUnless(axis, x), indices, axis.value_or(0), toIndexMode(name));
       },
-      "indices"_a, "axis"_a = nb::none());
-  b.function("take_along_axis", &takeAlongAxis, "x"_a, "indices"_a, "axis"_a = -1);
-  b.function("dynamic_slice", &dynamicSlice, "x"_a, "start"_a, "size"_a, "axis"_a = 0);
-  b.function("dynamic_update_slice", &dynamicUpdateSlice, "x"_a, "value"_a, "start"_a,
-             "axis"_a = 0);
+      "indices"_a, "axis"_a = nb::none(), nb::kw_only(), mode);
+  b.function(
+      "take_along_axis",
+      [](X x, X indices, int64_t axis, Mode name) {
+        return takeAlongAxis(x, indices, axis, toIndexMode(name));
+      },
+      "x"_a, "indices"_a, "axis"_a = -1, nb::kw_only(), mode);
+  b.function(
+      "dynamic_slice",
+      [](X x, X start, int64_t size, int64_t axis, Mode name) {
+        return dynamicSlice(x, start, size, axis, toIndexMode(name));
+      },
+      "x"_a, "start"_a, "size"_a, "axis"_a = 0, nb::kw_only(), mode);
+  b.function(
+      "dynamic_update_slice",
+      [](X x, X value, X start, int64_t axis, Mode name) {
+        return dynamicUpdateSlice(x, value, start, axis, toIndexMode(name));
+      },
+      "x"_a, "value"_a, "start"_a, "axis"_a = 0, nb::kw_only(), mode);
+  b.function(
+      "one_hot",
+      [](X labels, int64_t classes, DType dtype, Mode name) {
+        return oneHot(labels, classes, dtype, toIndexMode(name));
+      },
+      "labels"_a, "classes"_a, dtypeArgument("float32"), nb::kw_only(), mode);
+  b.function(
+      "cross_entropy",
+      [](X logits, X labels, Mode name) { return crossEntropy(logits, labels, toIndexMode(name)); },
+      "logits"_a, "labels"_a, nb::kw_only(), mode);
 }
 
 void bindReductions(Binder b) {
@@ -356,8 +384,6 @@ void bindProductsAndLayers(Binder b) {
   b.function("gelu", &gelu, "x"_a, "approximate"_a = false);
   b.function("softmax", &softmax, "x"_a, "axis"_a.none() = -1);
   b.function("log_softmax", &logSoftmax, "x"_a, "axis"_a.none() = -1);
-  b.function("one_hot", &oneHot, "labels"_a, "classes"_a, dtypeArgument("float32"));
-  b.function("cross_entropy", &crossEntropy, "logits"_a, "labels"_a);
   b.function("layer_norm", &layerNorm, "x"_a, "axis"_a = -1, "eps"_a = 1e-5);
   b.function("rms_norm", &rmsNorm, "x"_a, "axis"_a = -1, "eps"_a = 1e-6);
   b.function("group_norm", &groupNorm, "x"_a, "groups"_a, "eps"_a = 1e-5);
@@ -366,8 +392,8 @@ void bindProductsAndLayers(Binder b) {
 } // namespace
 
 void bindFunctions(nb::module_ &module, nb::class_<Tensor> &tensor) {
-  for (auto bind :
-       {bindArithmetic, bindCreation, bindShapes, bindReductions, bindProductsAndLayers})
+  for (auto bind : {bindArithmetic, bindCreation, bindShapes, bindIndexed, bindReductions,
+                    bindProductsAndLayers})
     bind({module, tensor});
 }
 

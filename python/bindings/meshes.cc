@@ -141,8 +141,9 @@ void bindMeshes(nb::module_ &m) {
       .def(
           "synchronize", [](const Mesh &mesh) { lazy::runWaiting([&] { mesh.synchronize(); }); },
           "Waits until the work in this mesh's queue has ended, whatever its outcome.")
-      .def("close", &Mesh::close, nb::call_guard<nb::gil_scoped_release>(),
-           "Cancels the work of this mesh and its descendants, and makes their use an error.")
+      .def(
+          "close", [](const Mesh &mesh) { lazy::runWaiting([&] { mesh.close(); }); },
+          "Cancels the work of this mesh and its descendants, and makes their use an error.")
       .def_prop_ro("is_closed", &Mesh::isClosed)
       .def(nb::self == nb::self, equality) // NOLINT(misc-redundant-expression)
       .def("__hash__", [](const Mesh &mesh) { return nb::hash(toTuple(mesh.shape())); })

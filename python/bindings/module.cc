@@ -1,11 +1,11 @@
 // The module's entry point, and how the library lives in Python: lines, errors and the GIL.
 #include "compiler/lazy/evaluation.h"
 #include "compiler/lazy/program_cache.h"
+#include "compiler/lazy/trace.h"
 #include "python/bindings/bindings.h"
 #include "python/bindings/interrupt.h"
 
 #include <nanobind/stl/filesystem.h>
-#include <nanobind/stl/function.h>
 #include <nanobind/stl/map.h>
 
 namespace plait::python {
@@ -54,6 +54,7 @@ void checkSignals(const std::exception_ptr &failure) {
 
 // No destructor takes the GIL back: at exit, that unwinds the stack of a daemon thread.
 void runWithoutGil(absl::FunctionRef<void()> work) {
+  parkIfFinalizing();
   if (!PyGILState_Check())
     return work();
   StopScope interruptible(interruptToken());
@@ -66,7 +67,11 @@ void runWithoutGil(absl::FunctionRef<void()> work) {
   } catch (...) {
     failure = std::current_exception();
   }
-  PyEval_RestoreThread(thread);
+  {
+    ParkAtExit parking;
+    parkIfFinalizing();
+    PyEval_RestoreThread(thread);
+  }
   releaseDroppedArrays();
   if (failure) {
     checkSignals(failure);
@@ -75,7 +80,10 @@ void runWithoutGil(absl::FunctionRef<void()> work) {
 }
 
 void warn(const std::string &warnings) {
+  parkIfFinalizing();
+  ParkAtExit whileAcquiring;
   nb::gil_scoped_acquire gil;
+  ParkAtExit whileWarning;
   if (PyErr_WarnFormat(PyExc_RuntimeWarning, 1, "%s", warnings.c_str()) != 0)
     throw nb::python_error();
 }
@@ -105,6 +113,7 @@ void bindEvaluation(nb::module_ &m) {
   using Path = std::filesystem::path;
   m.def("sync", &plait::sync, AtCaller(), "Computes every tensor of this thread that is in use.");
   m.def("_evaluate", [](const Tensors &tensors) { evaluate(tensors); }, "tensors"_a, AtCaller());
+  m.def("_evaluate_into", &evaluateInto, "tensors"_a, "arrays"_a, AtCaller());
   m.def("_hide_folder", [](const Path &folder) { hiddenFolders.push_back(folder); }, "folder"_a);
   m.def("_panel_bytes", &lazy::panelBytes);
   m.def("_set_max_autotune", &lazy::setMaxAutotune, "is_on"_a);
@@ -115,8 +124,16 @@ void bindEvaluation(nb::module_ &m) {
       "How the last program that this thread compiled differs from the most similar earlier one.");
   m.def(
       "_export",
-      [](const Path &path, const Tensors &tensors) { return exportGraph(path, tensors); }, "path"_a,
-      "tensors"_a, AtCaller());
+      [](const Path &path, const Tensors &tensors,
+         const std::optional<std::vector<std::pair<std::string, Tensor>>> &named) {
+        if (!named)
+          return exportGraph(path, tensors);
+        std::vector<ExportedArgument> arguments;
+        for (const auto &[name, tensor] : *named)
+          arguments.push_back({tensor, name});
+        return exportGraph(path, tensors, arguments);
+      },
+      "path"_a, "tensors"_a, "arguments"_a.none(), AtCaller());
   m.def(
       "metrics",
       [] {
@@ -129,20 +146,25 @@ void bindEvaluation(nb::module_ &m) {
       },
       "Counts for the whole process.");
 
-  using Chooser = std::function<std::optional<Sharding>(std::string, Shape)>;
+  using Choice = std::optional<Sharding>;
   m.def(
-      "load_safetensors",
-      [](const Path &path, const std::optional<Chooser> &choose) {
-        return loadSafetensors(path, [&](const std::string &name, const ArrayType &type) {
-          return choose ? (*choose)(name, type.shape) : std::nullopt;
-        });
+      "_load_safetensors",
+      [](const Path &path, const std::optional<Callable<Choice(std::string, Shape)>> &choose) {
+        auto chooser = [&](const std::string &name, const ArrayType &type) {
+          return choose ? callBack<Choice>(*choose, name, type.shape) : std::nullopt;
+        };
+        SafetensorsMetadata metadata;
+        NamedTensors tensors = loadSafetensors(path, chooser, &metadata);
+        return std::pair(tensors, metadata);
       },
-      "path"_a, "sharding"_a = nb::none(), AtCaller(),
-      "Reads a file's tensors. sharding(name, shape) says how to split each.");
+      "path"_a, "sharding"_a.none(), AtCaller());
   m.def(
-      "save_safetensors",
-      [](const Path &path, const NamedTensors &tensors) { saveSafetensors(path, tensors); },
-      "path"_a, "tensors"_a, AtCaller(), "Writes whole tensors, and replaces the file atomically.");
+      "_save_safetensors",
+      [](const Path &path, const NamedTensors &tensors,
+         const std::optional<SafetensorsMetadata> &metadata) {
+        saveSafetensors(path, tensors, metadata);
+      },
+      "path"_a, "tensors"_a, "metadata"_a.none(), AtCaller());
 }
 
 } // namespace
@@ -158,6 +180,8 @@ NB_MODULE(_core, module) {
   nb::register_exception_translator(translateError);
   plait::lazy::setWaitWrapper(runWithoutGil);
   plait::lazy::setWarningHandler(warn);
+  plait::lazy::setGarbageCollector([] { callBack(nb::module_::import_("gc").attr("collect")); });
+  prepareForFinalization();
   nb::class_<plait::Tensor> tensor(module, "Tensor", nb::is_weak_referenceable(),
                                    "A lazy array. An update in place changes no other tensor.");
   bindMeshes(module);

@@ -25,7 +25,7 @@ Index toIndex(nb::handle item) {
       !PySequence_Check(item.ptr()))
     return *toBound(item);
   bool isEmptyList = nb::isinstance<nb::list>(item) && nb::len(item) == 0;
-  return importArray(item, isEmptyList ? std::optional(DType::I64) : std::nullopt, false);
+  return importArray(item, isEmptyList ? std::optional(DType::I64) : std::nullopt);
 }
 
 std::vector<Index> toIndices(nb::handle key) {
@@ -33,6 +33,35 @@ std::vector<Index> toIndices(nb::handle key) {
   for (nb::handle item : nb::isinstance<nb::tuple>(key) ? nb::borrow(key) : nb::make_tuple(key))
     indices.push_back(toIndex(item));
   return indices;
+}
+
+/// Whether nothing but the expression under way refers to `object`.
+bool isTemporary(nb::handle object) {
+#if PY_VERSION_HEX >= 0x030e0000
+  return PyUnstable_Object_IsUniqueReferencedTemporary(object.ptr()) != 0;
+#else
+  return Py_REFCNT(object.ptr()) == 1;
+#endif
+}
+
+void assignItem(nb::pointer_and_handle<Tensor> x, nb::handle key, const Operand &value) {
+  if (isTemporary(x.h))
+    lazy::fail("this assigns to a temporary tensor, and would change no other: tensors have no "
+               "views. Write t[i, j] = v for t[i][j] = v");
+  *x.p = update(*x.p, toIndices(key), value);
+}
+
+Copying toCopying(std::optional<bool> copy) {
+  return !copy ? Copying::IfNeeded : *copy ? Copying::Always : Copying::Never;
+}
+
+// The consumer may write, so the memory is shared only where it asks for no copy.
+nb::object exportDlpack(const Tensor &x, const nb::kwargs &options) {
+  bool isShared = options.attr("pop")("copy", nb::none()).is(nb::bool_(false));
+  nb::object version = options.attr("get")("max_version");
+  if (isShared && (version.is_none() || nb::cast<int>(version[0]) < 1))
+    throw nb::buffer_error("a shared tensor is read-only, which takes a max_version of (1, 0)");
+  return toDlpack(x, isShared ? Copying::Never : Copying::Always).attr("__dlpack__")(**options);
 }
 
 /// `x.at`, and `x.at[indices]`.
@@ -53,21 +82,22 @@ void bindIndexing(nb::module_ &m, nb::class_<Tensor> &tensor) {
                                {"max", Combine::Max}})
     at.def(
         name,
-        [combine](const At &self, const Operand &value) {
-          return update(self.tensor, self.indices, value, combine);
+        [combine](const At &self, const Operand &value, const std::string &mode) {
+          return update(self.tensor, self.indices, value, combine, toIndexMode(mode));
         },
-        "value"_a, AtCaller());
+        "value"_a, nb::kw_only(), "mode"_a = "raise", AtCaller());
+  at.def(
+      "get",
+      [](const At &self, const std::string &mode) {
+        return index(self.tensor, self.indices, toIndexMode(mode));
+      },
+      nb::kw_only(), "mode"_a = "raise", AtCaller());
 
   tensor.def_prop_ro("at", [](const Tensor &x) { return At{x}; })
       .def(
           "__getitem__", [](const Tensor &x, nb::handle key) { return index(x, toIndices(key)); },
           "key"_a.none(), AtCaller())
-      .def(
-          "__setitem__",
-          [](Tensor &x, nb::handle key, const Operand &value) {
-            x = update(x, toIndices(key), value);
-          },
-          "key"_a.none(), "value"_a, AtCaller())
+      .def("__setitem__", &assignItem, "key"_a.none(), "value"_a, AtCaller())
       .def("__len__",
            [](const Tensor &x) {
              return x.rank() > 0 ? x.shape()[0]
@@ -187,14 +217,7 @@ void bindConversions(nb::class_<Tensor> &tensor) {
           "dtype"_a = nb::none(), "copy"_a = nb::none(), AtCaller(),
           nb::sig("def __array__(self, dtype: typing.Any = None, copy: bool | None = None) -> "
                   "numpy.typing.NDArray[typing.Any]"))
-      // The consumer may write, so the memory is shared only where it asks for no copy.
-      .def(
-          "__dlpack__",
-          [](const Tensor &x, const nb::kwargs &options) {
-            nb::object copy = options.attr("pop")("copy", nb::none());
-            return toDlpack(x, copy.is(nb::bool_(false))).attr("__dlpack__")(**options);
-          },
-          AtCaller())
+      .def("__dlpack__", &exportDlpack, AtCaller())
       .def("__dlpack_device__", [](const Tensor &) { return std::pair(1, 0); })
       .def("__getstate__", &toNumpy, AtCaller())
       .def(
@@ -203,6 +226,12 @@ void bindConversions(nb::class_<Tensor> &tensor) {
 }
 
 } // namespace
+
+IndexMode toIndexMode(const std::string &name) {
+  if (name != "raise" && name != "clip" && name != "drop")
+    lazy::fail(R"(the mode must be "raise", "clip" or "drop", not ")", name, "\"");
+  return name == "raise" ? IndexMode::Raise : name == "clip" ? IndexMode::Clip : IndexMode::Drop;
+}
 
 void bindTensor(nb::module_ &m, nb::class_<Tensor> &tensor) {
   tensor
@@ -237,12 +266,15 @@ void bindTensor(nb::module_ &m, nb::class_<Tensor> &tensor) {
 
   m.def(
       "tensor",
-      [](nb::handle data, std::optional<DType> dtype, bool copy) {
-        return importArray(data, dtype, !copy);
+      [](nb::handle data, std::optional<DType> dtype, std::optional<bool> copy) {
+        return importArray(data, dtype, toCopying(copy));
       },
-      "data"_a, "dtype"_a = nb::none(), nb::kw_only(), "copy"_a = true, AtCaller(),
-      "A tensor from an array, a list or a number. With copy=False it may share an array's "
-      "memory, which must then never change.");
+      "data"_a, "dtype"_a = nb::none(), nb::kw_only(), "copy"_a.none() = true, AtCaller(),
+      "A tensor from an array, a list or a number. With copy=False it shares an array's "
+      "memory, which must then never change; with copy=None it does so if it can.");
+  m.def(
+      "_hand_over", [](const Tensor &x) { return toDlpack(x, Copying::IfNeeded); }, "tensor"_a,
+      AtCaller(), "A writable DLPack array with the memory of a tensor that is not used again.");
   m.attr("asarray") = m.attr("from_dlpack") = m.attr("tensor");
 }
 

@@ -1,8 +1,7 @@
 // Nested lists, tuples and dicts of tensors, and the transforms on their flat lists of leaves.
 #include "compiler/lazy/trace.h"
+#include "compiler/lazy/trace_cache.h"
 #include "python/bindings/bindings.h"
-
-#include <nanobind/stl/function.h>
 
 namespace plait::python {
 namespace {
@@ -132,8 +131,11 @@ public:
     std::string signature = tree.code;
     for (const Tensor &leaf : leaves)
       lazy::Replay::appendSignature(signature, leaf);
-    const Entry &entry = findOrTrace(signature, tree, leaves, function);
-    return entry.results.rebuild(entry.replay(leaves));
+    std::shared_ptr<const Entry> entry = entries.find(
+        signature, [&](const Entry &known) { return tree.hasObjectsOf(known.arguments); });
+    if (!entry)
+      entries.add(signature, entry = trace(function, tree, leaves));
+    return entry->results.rebuild(entry->replay(leaves));
   }
 
 private:
@@ -142,26 +144,27 @@ private:
     lazy::Replay replay;
   };
 
-  // Comparing and tracing run Python, and so let other threads add entries.
-  const Entry &findOrTrace(const std::string &signature, const Tree &tree, const Tensors &leaves,
-                           const nb::callable &function) {
-    std::vector<std::shared_ptr<Entry>> &alike = entries[signature];
-    for (size_t i = 0; i < alike.size(); ++i)
-      if (tree.hasObjectsOf(alike[i]->arguments))
-        return *alike[i];
+  static std::shared_ptr<const Entry> trace(const nb::callable &function, const Tree &tree,
+                                            const Tensors &leaves) {
     Tree results;
     lazy::Replay replay(
         [&](const Tensors &standIns) {
           Tensors outputs;
-          results.flatten(function(tree.rebuild(standIns)), outputs);
+          results.flatten(callBack(function, tree.rebuild(standIns)), outputs);
           return outputs;
         },
         leaves);
-    return *alike.emplace_back(new Entry{tree, std::move(results), std::move(replay)});
+    return std::make_shared<Entry>(tree, std::move(results), std::move(replay));
   }
 
-  std::unordered_map<std::string, std::vector<std::shared_ptr<Entry>>> entries;
+  lazy::TraceCache<Entry> entries;
 };
+
+using OnTensors = Callable<Tensors(Tensors)>;
+
+Function toFunction(const OnTensors &function) {
+  return [&](const Tensors &arguments) { return callBack<Tensors>(function, arguments); };
+}
 
 } // namespace
 
@@ -186,18 +189,18 @@ void bindTransforms(nb::module_ &m) {
 
   m.def(
       "_value_and_grad",
-      [](const Function &function, const Tensors &arguments) {
-        auto [values, gradients] = valueAndGrad(function, arguments);
+      [](const OnTensors &function, const Tensors &arguments) {
+        auto [values, gradients] = valueAndGrad(toFunction(function), arguments);
         return TwoLists(values, gradients);
       },
       AtCaller());
   m.def(
       "_scan",
-      [](const std::function<TwoLists(Tensors, Tensors)> &step, const Tensors &carry,
+      [](const Callable<TwoLists(Tensors, Tensors)> &step, const Tensors &carry,
          const Tensors &inputs, std::optional<int64_t> length, bool reverse) {
         auto [last, outputs] = scan(
             [&](const Tensors &current, const Tensors &rows) {
-              auto [next, row] = step(current, rows);
+              auto [next, row] = callBack<TwoLists>(step, current, rows);
               return ScanResult{next, row};
             },
             carry, inputs, {length, reverse});
@@ -206,13 +209,22 @@ void bindTransforms(nb::module_ &m) {
       "step"_a, "carry"_a, "inputs"_a, "length"_a.none(), "reverse"_a, AtCaller());
   m.def(
       "_while_loop",
-      [](const std::function<nb::object(Tensors)> &condition, const Function &body,
+      [](const Callable<nb::object(Tensors)> &condition, const OnTensors &body,
          const Tensors &carry) {
-        return whileLoop([&](const Tensors &current) { return toTensor(condition(current)); }, body,
-                         carry);
+        return whileLoop(
+            [&](const Tensors &current) { return toTensor(callBack(condition, current)); },
+            toFunction(body), carry);
       },
       AtCaller());
-  m.def("_cond", &cond, AtCaller());
+  m.def(
+      "_cond",
+      [](const Operand &condition, const Callable<Tensors()> &onTrue,
+         const Callable<Tensors()> &onFalse) {
+        return cond(
+            condition, [&] { return callBack<Tensors>(onTrue); },
+            [&] { return callBack<Tensors>(onFalse); });
+      },
+      AtCaller());
 }
 
 } // namespace plait::python

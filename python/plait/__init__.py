@@ -20,6 +20,11 @@ from numpy import (
 )
 
 from plait import _core
+from plait._checkpoints import (
+    Checkpoint as Checkpoint,
+    load_safetensors as load_safetensors,
+    save_safetensors as save_safetensors,
+)
 from plait._core import *  # noqa: F403
 from plait._nests import (
     evaluate as evaluate,

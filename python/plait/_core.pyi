@@ -120,7 +120,9 @@ class Tensor:
     def ravel(self) -> Tensor: ...
     def flatten(self) -> Tensor: ...
     def repeat(self, repeats: int, axis: int | None = None) -> Tensor: ...
-    def take(self, indices: Tensor | npt.ArrayLike, axis: int | None = None) -> Tensor: ...
+    def take(
+        self, indices: Tensor | npt.ArrayLike, axis: int | None = None, *, mode: str = "raise"
+    ) -> Tensor: ...
     def sum(
         self,
         axis: int | Sequence[int] | None = None,
@@ -291,15 +293,21 @@ class At:
     """Updates that give a new tensor, as in x.at[indices].add(value)."""
 
     def __getitem__(self, key: object | None) -> At: ...
-    def set(self, value: Tensor | npt.ArrayLike) -> Tensor: ...
-    def add(self, value: Tensor | npt.ArrayLike) -> Tensor: ...
-    def multiply(self, value: Tensor | npt.ArrayLike) -> Tensor: ...
-    def min(self, value: Tensor | npt.ArrayLike) -> Tensor: ...
-    def max(self, value: Tensor | npt.ArrayLike) -> Tensor: ...
+    def set(self, value: Tensor | npt.ArrayLike, *, mode: str = "raise") -> Tensor: ...
+    def add(self, value: Tensor | npt.ArrayLike, *, mode: str = "raise") -> Tensor: ...
+    def multiply(self, value: Tensor | npt.ArrayLike, *, mode: str = "raise") -> Tensor: ...
+    def min(self, value: Tensor | npt.ArrayLike, *, mode: str = "raise") -> Tensor: ...
+    def max(self, value: Tensor | npt.ArrayLike, *, mode: str = "raise") -> Tensor: ...
+    def get(self, *, mode: str = "raise") -> Tensor: ...
 
-def tensor(data: object, dtype: npt.DTypeLike | None = None, *, copy: bool = True) -> Tensor:
+def tensor(data: object, dtype: npt.DTypeLike | None = None, *, copy: bool | None = True) -> Tensor:
     """
-    A tensor from an array, a list or a number. With copy=False it may share an array's memory, which must then never change.
+    A tensor from an array, a list or a number. With copy=False it shares an array's memory, which must then never change; with copy=None it does so if it can.
+    """
+
+def _hand_over(tensor: Tensor) -> object:
+    """
+    A writable DLPack array with the memory of a tensor that is not used again.
     """
 
 from_dlpack = tensor
@@ -442,19 +450,44 @@ def split(
     x: Tensor | npt.ArrayLike, indices_or_sections: int | Sequence[int], axis: int = 0
 ) -> list[Tensor]: ...
 def take(
-    x: Tensor | npt.ArrayLike, indices: Tensor | npt.ArrayLike, axis: int | None = None
+    x: Tensor | npt.ArrayLike,
+    indices: Tensor | npt.ArrayLike,
+    axis: int | None = None,
+    *,
+    mode: str = "raise",
 ) -> Tensor: ...
 def take_along_axis(
-    x: Tensor | npt.ArrayLike, indices: Tensor | npt.ArrayLike, axis: int = -1
+    x: Tensor | npt.ArrayLike,
+    indices: Tensor | npt.ArrayLike,
+    axis: int = -1,
+    *,
+    mode: str = "raise",
 ) -> Tensor: ...
 def dynamic_slice(
-    x: Tensor | npt.ArrayLike, start: Tensor | npt.ArrayLike, size: int, axis: int = 0
+    x: Tensor | npt.ArrayLike,
+    start: Tensor | npt.ArrayLike,
+    size: int,
+    axis: int = 0,
+    *,
+    mode: str = "raise",
 ) -> Tensor: ...
 def dynamic_update_slice(
     x: Tensor | npt.ArrayLike,
     value: Tensor | npt.ArrayLike,
     start: Tensor | npt.ArrayLike,
     axis: int = 0,
+    *,
+    mode: str = "raise",
+) -> Tensor: ...
+def one_hot(
+    labels: Tensor | npt.ArrayLike,
+    classes: int,
+    dtype: npt.DTypeLike = "float32",
+    *,
+    mode: str = "raise",
+) -> Tensor: ...
+def cross_entropy(
+    logits: Tensor | npt.ArrayLike, labels: Tensor | npt.ArrayLike, *, mode: str = "raise"
 ) -> Tensor: ...
 def sum(
     x: Tensor | npt.ArrayLike,
@@ -586,10 +619,6 @@ def avg_pool(
 def gelu(x: Tensor | npt.ArrayLike, approximate: bool = False) -> Tensor: ...
 def softmax(x: Tensor | npt.ArrayLike, axis: int | Sequence[int] | None = -1) -> Tensor: ...
 def log_softmax(x: Tensor | npt.ArrayLike, axis: int | Sequence[int] | None = -1) -> Tensor: ...
-def one_hot(
-    labels: Tensor | npt.ArrayLike, classes: int, dtype: npt.DTypeLike = "float32"
-) -> Tensor: ...
-def cross_entropy(logits: Tensor | npt.ArrayLike, labels: Tensor | npt.ArrayLike) -> Tensor: ...
 def layer_norm(
     x: Tensor | npt.ArrayLike, axis: int | Sequence[int] = -1, eps: float = 1e-05
 ) -> Tensor: ...
@@ -635,6 +664,7 @@ def sync() -> None:
     """Computes every tensor of this thread that is in use."""
 
 def _evaluate(tensors: Sequence[Tensor]) -> None: ...
+def _evaluate_into(tensors: Sequence[Tensor], arrays: Sequence[object]) -> None: ...
 def _hide_folder(folder: str | os.PathLike[str]) -> None: ...
 def _panel_bytes() -> int: ...
 def _set_max_autotune(is_on: bool) -> bool: ...
@@ -644,15 +674,17 @@ def explain_last_compile() -> str:
     How the last program that this thread compiled differs from the most similar earlier one.
     """
 
-def _export(path: str | os.PathLike[str], tensors: Sequence[Tensor]) -> list[Tensor]: ...
+def _export(
+    path: str | os.PathLike[str],
+    tensors: Sequence[Tensor],
+    arguments: Sequence[tuple[str, Tensor]] | None,
+) -> list[Tensor]: ...
 def metrics() -> dict[str, int]:
     """Counts for the whole process."""
 
-def load_safetensors(
-    path: str | os.PathLike[str],
-    sharding: Callable[[str, Sequence[int]], Sharding | None] | None = None,
-) -> dict[str, Tensor]:
-    """Reads a file's tensors. sharding(name, shape) says how to split each."""
-
-def save_safetensors(path: str | os.PathLike[str], tensors: Mapping[str, Tensor]) -> None:
-    """Writes whole tensors, and replaces the file atomically."""
+def _load_safetensors(
+    path: str | os.PathLike[str], sharding: Callable[[str, Sequence[int]], Sharding | None] | None
+) -> tuple[dict[str, Tensor], dict[str, str]]: ...
+def _save_safetensors(
+    path: str | os.PathLike[str], tensors: Mapping[str, Tensor], metadata: Mapping[str, str] | None
+) -> None: ...

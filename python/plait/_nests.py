@@ -56,9 +56,29 @@ def explain(*nests: object) -> str:
     return _core._explain(tree_leaves(nests))
 
 
-def export_graph(path: str | os.PathLike[str], *nests: object) -> list[Tensor]:
+def _named_leaves(nest: object, name: str = "") -> list[tuple[str, Tensor]]:
+    """A leaf's name is its path from the outermost dict, as in "layers.0.weight"."""
+    if isinstance(nest, dict):
+        parts = [(f"{name}.{key}" if name else str(key), part) for key, part in nest.items()]
+    elif isinstance(nest, list | tuple):
+        parts = [(name and f"{name}.{i}", part) for i, part in enumerate(nest)]
+    elif isinstance(nest, Tensor):
+        return [(name, nest)]
+    elif nest is None:
+        return []
+    else:
+        raise TypeError(f"export: an argument must be a tensor, not {type(nest)}")
+    return [leaf for path, part in parts for leaf in _named_leaves(part, path)]
+
+
+def export_graph(
+    path: str | os.PathLike[str], *nests: object, arguments: object = None
+) -> list[Tensor]:
     """Writes the graph of tensors that are not yet evaluated, for plait-opt and plait-run.
 
-    Returns the tensors that the module's function takes as arguments.
+    The module's function takes the tensors of the nest `arguments`, in order and named by their
+    keys, and then the other evaluated tensors that it needs. Without `arguments`, it takes all
+    that may be meant as an input. Returns the tensors that it takes.
     """
-    return _core._export(path, tree_leaves(nests))
+    named = None if arguments is None else _named_leaves(arguments)
+    return _core._export(path, tree_leaves(nests), named)

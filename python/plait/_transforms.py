@@ -106,7 +106,8 @@ def compile(function: Callable[P, T], static_argnums: int | Sequence[int] = ()) 
     """A function that traces `function` once for each kind of arguments, and then replays that.
 
     Numbers are run-time arguments. Booleans, strings, None and the arguments `static_argnums` are
-    not: another value is traced anew. What `function` captures is fixed when it is traced.
+    not: another value is traced anew. What `function` captures is fixed when it is traced,
+    and assigning a tensor to it is an error.
     """
     replay = _core._Replays().call
     call: Callable[..., T] = function
@@ -184,8 +185,10 @@ def cond(
 
     def trace_true() -> list[Tensor]:
         nonlocal model
-        model = run(on_true)
-        return _flatten_state(model)[0]
+        leaves, tree = _flatten_state(run(on_true))
+        # Only its structure is kept, since no tensor may outlive the branch.
+        model = tree.rebuild([_core.zeros(())] * len(leaves))
+        return leaves
 
     results = _core._cond(condition, trace_true, lambda: _leaves_like(model, run(on_false)))
     return _flatten_state(model)[1].rebuild(results)

@@ -5,7 +5,7 @@ set(unittest ${CMAKE_COMMAND} -E env PLAIT_TOOLS=${CMAKE_RUNTIME_OUTPUT_DIRECTOR
     PYTHONPATH=${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}
     ${Python_EXECUTABLE} -B -m unittest)
 
-foreach(topic functions gradients meshes programs training)
+foreach(topic functions gradients indices meshes programs training)
   plait_add_test(python.${topic} COMMAND ${unittest} test_${topic})
 endforeach()
 plait_add_test(python.cluster SLOW COMMAND ${unittest} test_cluster)

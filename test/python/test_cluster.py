@@ -179,7 +179,8 @@ class Cluster(unittest.TestCase):
 
     def test_artifacts_must_share_their_constants_but_not_their_cpu(self):
         mesh = pl.Mesh((2,), ("x",))
-        pl.export_graph(self.folder / "a.mlir", pl.mark_sharding(pl.ones((8,)), mesh, ("x",)).sum())
+        total = pl.mark_sharding(pl.ones((8,)), mesh, ("x",)).sum()
+        pl.export_graph(self.folder / "a.mlir", total, arguments=[])
         text = (self.folder / "a.mlir").read_text()
         (self.folder / "b.mlir").write_text(text.replace("dense<1.0", "dense<2.0"))
 

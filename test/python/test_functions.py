@@ -249,6 +249,30 @@ class Structure(Case):
         )
 
 
+class Scales(unittest.TestCase):
+    def test_moments_and_norms_where_the_squares_leave_the_type(self):
+        unit = floats(2, 50, dtype="f8")
+        for dtype, scales in [("f4", [1e30, 1e18, 1e-25]), ("f8", [1e300, 1e153, 1e-200])]:
+            for scale in scales:
+                x = plait.tensor((unit * scale).astype(dtype))
+                pairs = [(x.std(1), unit.std(1) * scale)]
+                pairs += [
+                    (plait.vector_norm(x, axis=1, ord=p), np.linalg.norm(unit, p, 1) * scale)
+                    for p in (2, 3, -2)
+                ]
+                pairs += [(x.var(1), unit.var(1) * scale**2)] if scale == scales[1] else []
+                plait.evaluate([actual for actual, _ in pairs])
+                for actual, expected in pairs:
+                    self.assertEqual(actual.dtype, dtype)
+                    np.testing.assert_allclose(actual, expected, rtol=1e-5)
+
+    def test_the_greatest_rank_and_size(self):
+        self.assertEqual((plait.tensor(np.ones((2,) + (1,) * 31)) + 1).sum().item(), 4)
+        self.assertRaisesRegex(ValueError, "at most 32 dimensions", plait.ones, (1,) * 33)
+        self.assertEqual(plait.ones(2**44)[5].item(), 1)
+        self.assertRaisesRegex(ValueError, "more than", plait.ones, 2**44 + 1)
+
+
 INDICES = """1; -1, 2; 1:; :, ::2; ::-1, 3:0:-2; ..., 1; None, 0, ..., None; 5:2; 1:3, -9:9; ();
     i; :, i; i, :, i; :, i, 0; 0, :, i; i[:, None], i; [2, 0], 1:4:2; ::-1, [[1], [-2]];
     m; m, 1; :, m[0]; i[0]; []"""
@@ -277,7 +301,7 @@ class Indexing(Case):
 
     def test_repeated_and_stray_positions(self):
         x, at = plait.tensor([1, 2, 3]), plait.tensor([0, 0, 3, -4, -1])
-        self.assertEqual(x[at].tolist(), [1, 1, 3, 1, 3])
+        self.assertEqual(x.at[at].get(mode="clip").tolist(), [1, 1, 3, 1, 3])
         value = [5, 4, 9, 9, 2]
         expected = {
             "set": [4, 2, 2],
@@ -287,7 +311,7 @@ class Indexing(Case):
             "max": [5, 2, 3],
         }
         for name, result in expected.items():
-            self.assertEqual(getattr(x.at[at], name)(value).tolist(), result)
+            self.assertEqual(getattr(x.at[at], name)(value, mode="drop").tolist(), result)
 
 
 def windows(x, size, stride, padding, dilation, fill):

@@ -74,10 +74,15 @@ class Gradients(unittest.TestCase):
     def test_indexing(self):
         self.check_each(
             [
-                "x[1], x[1:3], x[[0, 3, 3, 9, -1]], x[[1, 1], [2, 0]], x[:, [2, 2]]",
-                "pl.dynamic_slice(x, pl.tensor(7), 2), pl.dynamic_update_slice(x, y, pl.tensor(1))",
+                "x[1], x[1:3], x[[1, 1], [2, 0]], x[:, [2, 2]]",
+                "x.at[[0, 3, 3, 9, -1]].get(mode='clip')",
+                "pl.dynamic_slice(x, pl.tensor(7), 2, mode='clip')",
+                "pl.dynamic_update_slice(x, y, pl.tensor(1))",
                 "pl.take_along_axis(x, [[0], [2], [1], [1]]), x.at[::2].set(y[1:])",
-                *(f"x.at[[2, 2, 7]].{how}(y)" for how in ["set", "add", "multiply", "min", "max"]),
+                *(
+                    f"x.at[[2, 2, 7]].{how}(y, mode='drop')"
+                    for how in ["set", "add", "multiply", "min", "max"]
+                ),
             ],
             (4, 3),
             (3, 3),

@@ -126,6 +126,28 @@ class Interrupts(unittest.TestCase):
                 wait(count_to_one(x))
             self.assertEqual((x + 1).tolist(), [1, 3])
 
+    def test_ctrl_c_in_a_training_loop_loses_no_weights(self):
+        def advance(w):
+            return w + 1 + pl.floor(pl.sigmoid(w @ w * 0))
+
+        def repeat(w):
+            return pl.scan(lambda w, _: (w + 1 / 512, None), w, length=512)[0]
+
+        for step in (advance, pl.compile(advance), pl.compile(repeat)):
+            for run in (pl.evaluate, pl.evaluate_async):
+                w = pl.tensor(np.zeros((384, 384), "f4"))
+                for _ in range(2):
+                    w = step(w)
+                    run(w)
+                with self.assertRaises(KeyboardInterrupt):
+                    self.press_soon()
+                    while True:
+                        w = step(w)
+                        run(w)
+                values = w.numpy()
+                self.assertGreaterEqual(values[0, 0], 2)
+                np.testing.assert_array_equal(values, round(values[0, 0]))
+
     def test_a_handler_of_the_programs_own_cancels_nothing(self):
         mesh, presses = line(2), []
         by_rows([1, 2], mesh).sum().item()
@@ -169,6 +191,38 @@ class Processes(unittest.TestCase):
             product()
         """
         self.assertEqual(output_of(*python(code)).split(), ["512.0", "512.0", "True", "512.0"])
+
+    def test_a_run_without_memory_spares_the_other_tensors_of_its_program(self):
+        w = pl.tensor([1.0, 2])
+        w += 1
+        self.assertRaises(MemoryError, pl.evaluate, w, pl.exp(pl.broadcast_to(w, (2**42, 2))))
+        self.assertEqual(w.tolist(), [2, 3])
+
+    def test_exit_while_daemon_threads_compile_run_and_trace(self):
+        code = """
+            def repeat(work):
+                started.wait()
+                for n in range(50, 10**9):
+                    work(n)
+
+            def slow(x):
+                time.sleep(0.001)
+                return x
+
+            works = [
+                lambda n: (pl.ones((n, 50)) @ pl.ones((50, 50))).sum().item(),
+                lambda n: (pl.ones(9) + n).numpy(),
+                lambda n: pl.compile(pl.grad(slow))(1.0),
+            ]
+            started = threading.Barrier(len(works) + 1)
+            for work in works:
+                threading.Thread(target=repeat, args=(work,), daemon=True).start()
+            started.wait()
+            while pl.metrics()["compiles"] < 4:
+                time.sleep(0.01)
+        """
+        for _ in range(3):
+            output_of(*python(code), env={**os.environ, "PLAIT_CACHE_DIR": os.devnull})
 
     def test_a_limit_of_one_thread_holds_while_eight_devices_compile_and_run(self):
         def cpu_seconds():

@@ -12,6 +12,7 @@ import tempfile
 import threading
 import time
 import unittest
+import weakref
 from pathlib import Path
 
 import ml_dtypes
@@ -88,6 +89,55 @@ class Compiling(unittest.TestCase):
         x = pl.ones(2) + 1
         pl.sync()
         self.assertTrue(x.is_evaluated)
+
+    def test_assigning_to_captured_state_is_refused(self):
+        def rebind(x):
+            state["w"] = state["w"] - x
+            return state["w"]
+
+        def count(x):
+            state["w"] += 1
+            return x
+
+        def keep(x):
+            state["w"] = x
+            return x
+
+        x = pl.ones(2)
+        traces = [(pl.compile(f), x) for f in (rebind, count, keep)]
+        traces += [(pl.while_loop, lambda x: x.sum() < 0, f, x) for f in (rebind, count, keep)]
+        traces += [(pl.cond, False, f, lambda x: x, x) for f in (rebind, count)]
+        for trace, *arguments in traces:
+            state = {"w": pl.ones(2)}
+            with self.assertRaisesRegex(ValueError, r"test_programs.py:\d+.*captures"):
+                trace(*arguments)
+
+    def test_caches_garbage_and_reads_are_no_side_effects(self):
+        cache, weight = {}, pl.ones(2)
+
+        @pl.compile
+        def f(x):
+            cycle = [x + 1]
+            cycle.append(cycle)
+            doubled = weight * 2
+            return (
+                cycle[0] * cache.setdefault("ramp", pl.arange(2)) * doubled.sum().item() + doubled
+            )
+
+        self.assertEqual([f(pl.ones(2)).tolist() for _ in range(2)], [[2, 10]] * 2)
+
+    def test_old_traces_are_dropped(self):
+        class Key:
+            pass
+
+        f, first, favourite = pl.compile(lambda key, x: x, static_argnums=0), Key(), Key()
+        x, watched = pl.tensor(1), [weakref.ref(first), weakref.ref(favourite)]
+        f(first, x)
+        for _ in range(600):
+            f(favourite, x)
+            f(Key(), x)
+        del first, favourite
+        self.assertEqual([key() is None for key in watched], [True, False])
 
     def test_replays_draw_what_eager_code_would(self):
         def draw():
@@ -218,6 +268,30 @@ class Exchange(unittest.TestCase):
         gc.collect()
         self.assertEqual((copied.sum().item(), shared.sum().item()), (0, 7 * 4096))
 
+    def test_no_copy_is_made_against_the_callers_word(self):
+        room = np.zeros(64, "f4")
+        aligned = room[-room.ctypes.data % 64 // 4 :][:32]
+        for data, dtype in [
+            (aligned[1:], None),
+            (OnlyDlpack(aligned[::2]), None),
+            (aligned, "f8"),
+            (OnlyDlpack(aligned), "f8"),
+            ([0.0], None),
+        ]:
+            self.assertRaisesRegex(ValueError, "copy=False", pl.tensor, data, dtype, copy=False)
+            self.assertEqual(pl.tensor(data, dtype, copy=None).tolist()[0], 0)
+        columns = pl.mark_sharding(pl.ones((2, 2)), pl.Mesh((2,), ("x",)), (None, "x"))
+        self.assertRaisesRegex(BufferError, "shards", np.from_dlpack, columns, copy=False)
+
+    def test_a_shared_export_is_read_only(self):
+        x = pl.ones(4) + 1
+        shared = np.from_dlpack(x, copy=False)
+        self.assertFalse(shared.flags.writeable)
+        self.assertRaisesRegex(BufferError, "read-only", x.__dlpack__, copy=False)
+        self.assertEqual(pl.tensor(OnlyDlpack(shared)).tolist(), [2] * 4)
+        np.from_dlpack(x)[:] = 0
+        self.assertEqual(x.tolist(), [2] * 4)
+
     def test_conversions(self):
         x = pl.tensor([[1.5, 2]])
         self.assertEqual(repr(x), "Tensor([[1.5, 2. ]], dtype=float32)")
@@ -245,6 +319,54 @@ class Files(unittest.TestCase):
         )
         np.testing.assert_array_equal(np.load(outputs)["arr_0"], result)
         self.assertEqual(result.sharding.spec, ("x", None))
+
+    def run_graph(self, **files):
+        for name, arrays in files.items():
+            named = isinstance(arrays, dict)
+            np.savez(self.folder / name, *([] if named else arrays), **(arrays if named else {}))
+        inputs = ",".join(f"{name}.npz" for name in files)
+        command = [TOOLS / "plait-run", "g.mlir", f"--inputs={inputs}", "--outputs=out.npy"]
+        run = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        return run.stderr or np.load(self.folder / "out.npy").tolist()
+
+    def test_an_export_takes_what_may_be_an_input(self):
+        held, weight = pl.arange(3) / 2, pl.tensor(np.ones((3, 2)))
+        y = (pl.randn(5, 3) + pl.zeros((1, 3)) + held) @ weight * pl.arange(2)
+        shapes = [x.shape for x in pl.export_graph(self.folder / "g.mlir", y)]
+        self.assertEqual(shapes, [(5, 3), (1, 3), (3,), (3, 2)])
+
+    def test_an_exports_arguments_are_given_ordered_and_named(self):
+        graph, table = self.folder / "g.mlir", pl.tensor([10.0, 20, 30])
+        a, b, i = pl.randn(2), pl.zeros(2), pl.zeros(2, "int64")
+        y = a - b + table[i] * pl.ones(2)
+        taken = pl.export_graph(graph, y, arguments={"i": i, "pair": [b, a]})
+        self.assertEqual([x.shape for x in taken], [(2,), (2,), (2,), (3,)])
+        one, five = np.ones(2, "f4"), np.full(2, 5, "f4")
+        self.assertEqual(self.run_graph(all=[[2, 0], one, five, table]), [34, 14])
+        named = {"pair.1": five, "pair.0": one, "i": [2, 0]}
+        self.assertEqual(self.run_graph(rest=[table], named=named), [34, 14])
+        self.assertIn("3 is out of range", self.run_graph(all=[[3, 0], one, five, table]))
+        with self.assertRaisesRegex(ValueError, 'does not use argument "x"'):
+            pl.export_graph(graph, y, arguments={"x": pl.ones(2)})
+        self.assertRaisesRegex(
+            ValueError, "same tensor", pl.export_graph, graph, y, arguments=[a, a]
+        )
+
+    def test_a_name_of_another_format_is_refused(self):
+        with self.assertRaisesRegex(ValueError, "name it .mlir"):
+            pl.export_graph(self.folder / "model.onnx", pl.ones(2) + 1)
+        with self.assertRaisesRegex(ValueError, "name it .safetensors"):
+            pl.save_safetensors(self.folder / "model.npz", {})
+        self.assertEqual(list(self.folder.iterdir()), [])
+
+    def test_metadata_is_kept(self):
+        other, metadata = self.folder / "other.safetensors.tmp", {"format": "pt", "é": ""}
+        pl.save_safetensors(self.path, {"a": pl.ones(2)}, metadata)
+        pl.save_safetensors(self.path, {"b": pl.ones(2)})
+        pl.save_safetensors(other, pl.load_safetensors(self.path))
+        self.assertEqual(pl.load_safetensors(other).metadata, metadata)
+        pl.save_safetensors(other, {}, metadata={})
+        self.assertNotIn(b"__metadata__", other.read_bytes())
 
     def test_a_checkpoint_loads_on_another_mesh(self):
         arrays = {

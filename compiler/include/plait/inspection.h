@@ -25,8 +25,19 @@ std::string explain(const Tensors &tensors = {}, CallSite = {});
 std::string explainLastCompile();
 
 /// Writes the graph of `tensors`, which are not yet evaluated, as a module for plait-opt and
-/// plait-run. Returns the tensors that its function takes as arguments.
+/// plait-run. Returns the tensors that its function takes as arguments: those with values, the
+/// results of zeros(), randn() and their like, and others made from nothing that are still in use.
 Tensors exportGraph(const std::string &path, const Tensors &tensors, CallSite = {});
+
+struct ExportedArgument {
+  Tensor tensor;
+  std::string name; ///< May be empty.
+};
+
+/// The same, for a function that takes `arguments`, evaluated or not, and after them the other
+/// tensors with values that it needs. The rest is computed by the module.
+Tensors exportGraph(const std::string &path, const Tensors &tensors,
+                    const std::vector<ExportedArgument> &arguments, CallSite = {});
 
 } // namespace plait
 

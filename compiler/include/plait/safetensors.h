@@ -10,18 +10,21 @@
 namespace plait {
 
 using NamedTensors = std::map<std::string, Tensor>;
+/// The strings that a file holds beside its tensors.
+using SafetensorsMetadata = std::map<std::string, std::string>;
 using ShardingChooser =
     std::function<std::optional<Sharding>(const std::string &name, const ArrayType &type)>;
 
 /// Reads every tensor of a file, with the sharding that `choose` gives it. Each shard is copied
-/// straight from its part of the file.
+/// straight from its part of the file. `metadata`, unless null, is given the file's.
 NamedTensors loadSafetensors(const std::string &path, const ShardingChooser &choose = {},
-                             CallSite = {});
+                             SafetensorsMetadata *metadata = nullptr, CallSite = {});
 
 /// Writes whole tensors, so that they load on any mesh. Whatever happens, `path` holds either what
 /// it held before or the complete new file. Under mpirun, every rank calls this and writes its
-/// share.
-void saveSafetensors(const std::string &path, const NamedTensors &tensors, CallSite = {});
+/// share. Without `metadata`, that of the file which is replaced is kept.
+void saveSafetensors(const std::string &path, const NamedTensors &tensors,
+                     const std::optional<SafetensorsMetadata> &metadata = {}, CallSite = {});
 
 } // namespace plait
 

@@ -26,6 +26,7 @@ Tensor stopGradient(const Operand &x);
 
 /// A function that calls `function` once for each list of argument types, and from then on replays
 /// what it recorded. What `function` captures is fixed by that call; its random numbers are not.
+/// Storing a tensor that it computes anywhere but in its results is an error, here and below.
 Function compile(Function function, CallSite = {});
 
 // The functions below are called to record them, not for each step, and cannot read values that

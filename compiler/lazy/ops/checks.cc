@@ -1,6 +1,12 @@
 #include "compiler/lazy/ops/checks.h"
 
+#include "compiler/lazy/index_bounds.h"
+#include "compiler/lazy/trace.h"
 #include "plait/ops/arithmetic.h"
+#include "runtime/threads/float_mode.h"
+
+#include <absl/numeric/int128.h>
+#include <absl/strings/str_format.h>
 
 namespace plait {
 namespace lazy {
@@ -17,8 +23,13 @@ DType signedOfWidth(int bits) {
 /// The bits of a weak number in `dtype`, which is Bool, an integer, F32 or F64.
 uint64_t convertNumber(const Node &number, DType dtype) {
   double value = elementValue(number.type.dtype, &number.bits);
-  if (dtype == DType::F32)
-    return std::bit_cast<uint32_t>(static_cast<float>(value));
+  if (dtype == DType::F32) {
+    runtime::DefaultFloatMode mode;
+    // Being volatile keeps the rounding within the mode.
+    volatile double wide = value;
+    volatile float rounded = static_cast<float>(wide);
+    return std::bit_cast<uint32_t>(float{rounded});
+  }
   if (dtype == DType::F64)
     return std::bit_cast<uint64_t>(value);
   if (dtype == DType::Bool)
@@ -37,6 +48,32 @@ std::vector<T> perDimension(const char *op, const char *role, const std::vector<
   if (given.size() > 1 && given.size() != count)
     fail(op, ": expected 1 or ", count, " entries for the ", role, ", got ", given.size());
   return given.size() == count ? given : std::vector<T>(count, given.empty() ? fallback : given[0]);
+}
+
+/// The tensor whose elements `view` only selects and rearranges.
+NodePtr sourceOfView(NodePtr view) {
+  std::vector<NodePtr> path{std::move(view)};
+  std::lock_guard lock(graphMutex());
+  for (const Node *node = path.back().get(); !node->value; node = path.back().get()) {
+    bool isView = (node->op >= Op::Broadcast && node->op <= Op::Reverse) ||
+                  node->op == Op::DynamicSlice || node->op == Op::Gather || node->op == Op::Shard;
+    if (!isView)
+      break;
+    path.push_back(node->operands[0]);
+  }
+  return path.back();
+}
+
+/// An index that is out of range, if one can be found without computing more than a view.
+std::optional<__int128> findStray(const Tensor &indices, const Bounds &range) {
+  std::optional<Bounds> bounds = measureBounds(sourceOfView(indices.node()));
+  if (!bounds || range.contains(*bounds))
+    return std::nullopt;
+  evaluate({indices});
+  bounds = measureBounds(indices.node());
+  if (!bounds || range.contains(*bounds))
+    return std::nullopt;
+  return bounds->least < range.least ? bounds->least : bounds->greatest;
 }
 
 } // namespace
@@ -75,6 +112,26 @@ int64_t checkAmount(const char *op, const char *role, int64_t amount, int64_t le
 void checkIndices(const char *op, const Tensor &indices) {
   if (!isInteger(indices.dtype()))
     fail(op, ": indices must be integers, not ", describe(indices.dtype()));
+}
+
+Tensor limitIndices(const char *op, const Tensor &indices, int64_t least, int64_t greatest,
+                    IndexMode mode) {
+  checkIndices(op, indices);
+  if (mode == IndexMode::Drop || indices.size() == 0)
+    return indices;
+  if (greatest < least)
+    raise(absl::StatusCode::kOutOfRange, absl::StrCat(op, ": there is nothing to choose from"));
+  if (mode == IndexMode::Clip) {
+    Tensor wide = indices.dtype() == DType::U64 ? minimum(indices, greatest) : indices;
+    return minimum(maximum(cast(wide, DType::I64), least), greatest);
+  }
+  // What a traced function records may never run, as in a branch that is not taken.
+  if (runsWhatIsRecorded())
+    if (std::optional<__int128> stray = findStray(indices, {least, greatest}))
+      raise(absl::StatusCode::kOutOfRange,
+            absl::StrFormat("%s: %d is out of range: it must be between %d and %d", op,
+                            absl::int128(*stray), least, greatest));
+  return apply(Op::Check, {indices.node()}, indices.shape(), {{least, greatest}});
 }
 
 Shape broadcastShapes(const char *op, const Shape &a, const Shape &b) {

@@ -5,6 +5,7 @@
 
 #include "compiler/lazy/primitives.h"
 #include "plait/elements.h"
+#include "plait/ops/indexing.h"
 #include "plait/ops/shapes.h"
 
 namespace plait::lazy {
@@ -23,6 +24,10 @@ Shape sortedAxes(const char *op, const Axes &axes, const Tensor &x);
 /// Bounds a size, offset or stride, so that sums of a few cannot overflow.
 int64_t checkAmount(const char *op, const char *role, int64_t amount, int64_t least);
 void checkIndices(const char *op, const Tensor &indices);
+/// Applies `mode` to the indices that are not between `least` and `greatest`; Drop leaves them as
+/// they are. An error is thrown now if the indices are at hand, and otherwise by the evaluation.
+Tensor limitIndices(const char *op, const Tensor &indices, int64_t least, int64_t greatest,
+                    IndexMode mode);
 
 Shape broadcastShapes(const char *op, const Shape &a, const Shape &b);
 /// Broadcasts to a shape that is known to fit.

@@ -41,13 +41,16 @@ Tensor tensor(std::span<const std::byte> bytes, const ArrayType &type, CallSite)
   return tensor(ArrayView{type, bytes.data()});
 }
 
-Tensor full(const Shape &shape, const Operand &value, std::optional<DType> dtype) {
+Tensor full(const Shape &shape, const Operand &value, std::optional<DType> dtype, CallSite site) {
   bool isPlainFloat = value.isWeak() && isFloat(value.dtype());
-  return broadcastTo(cast(value, dtype.value_or(isPlainFloat ? DType::F32 : value.dtype())), shape);
+  Tensor filled =
+      broadcastTo(cast(value, dtype.value_or(isPlainFloat ? DType::F32 : value.dtype())), shape);
+  bool isNumber = value.isWeak() && value.node()->op <= Op::Constant;
+  return isNumber && filled.node() != value.node() ? asPlaceholder(filled, site) : filled;
 }
 
-Tensor zeros(const Shape &shape, DType dtype, CallSite) { return full(shape, 0, dtype); }
-Tensor ones(const Shape &shape, DType dtype, CallSite) { return full(shape, 1, dtype); }
+Tensor zeros(const Shape &shape, DType dtype, CallSite site) { return full(shape, 0, dtype, site); }
+Tensor ones(const Shape &shape, DType dtype, CallSite site) { return full(shape, 1, dtype, site); }
 Tensor zerosLike(const Operand &x) { return zeros(x.shape(), x.dtype()); }
 Tensor onesLike(const Operand &x) { return ones(x.shape(), x.dtype()); }
 

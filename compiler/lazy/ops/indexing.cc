@@ -106,16 +106,22 @@ Tensors findTrue(const Tensor &mask) {
 }
 
 /// As I64, with negative positions counted from the end.
-Tensor wrapped(const char *op, const Tensor &positions, int64_t size) {
-  checkIndices(op, positions);
-  if (size == 0 && positions.size() > 0)
+Tensor wrapped(const char *op, const Tensor &given, int64_t size, IndexMode mode) {
+  if (size == 0 && given.size() > 0)
     outOfRange("an axis of size 0 has no elements to choose from");
+  Tensor positions = limitIndices(op, given, -size, size - 1, mode);
   Tensor wide =
       cast(positions.dtype() == DType::U64 ? minimum(positions, size) : positions, DType::I64);
   return isSignedInteger(positions.dtype()) ? where(wide < 0, wide + size, wide) : wide;
 }
 
-void addIndex(Selection &selection, const Tensor &x, const Index &index, int64_t ellipsisRank) {
+void refuseDrop(const char *op, IndexMode mode) {
+  if (mode == IndexMode::Drop)
+    fail(op, ": an index that is out of range can be clipped here, but not dropped");
+}
+
+void addIndex(Selection &selection, const Tensor &x, const Index &index, int64_t ellipsisRank,
+              IndexMode mode) {
   int64_t dim = std::ssize(selection.runs);
   auto keep = [&](Run run) {
     selection.runs.push_back(run);
@@ -138,14 +144,15 @@ void addIndex(Selection &selection, const Tensor &x, const Index &index, int64_t
     if (isMask(index))
       checkMask(given, x, dim);
     for (const Tensor &positions : isMask(index) ? findTrue(given) : Tensors{given}) {
-      selection.positions.push_back(wrapped("index", positions, x.shape()[dim]));
+      selection.positions.push_back(
+          isMask(index) ? positions : wrapped("index", positions, x.shape()[dim], mode));
       selection.indexedDims.push_back(dim);
       selection.runs.push_back({0, x.shape()[dim++]});
     }
   }
 }
 
-Selection interpret(const Tensor &x, std::vector<Index> indices) {
+Selection interpret(const Tensor &x, std::vector<Index> indices, IndexMode mode) {
   int64_t ellipses = 0, ellipsisRank = x.rank();
   for (const Index &index : indices) {
     ellipses += std::holds_alternative<Ellipsis>(index) ? 1 : 0;
@@ -166,7 +173,7 @@ Selection interpret(const Tensor &x, std::vector<Index> indices) {
     if (isPosition && !wasPosition)
       selection.positionsAt = ++groups == 1 ? std::ssize(selection.basicShape) : 0;
     wasPosition = isPosition;
-    addIndex(selection, x, index, ellipsisRank);
+    addIndex(selection, x, index, ellipsisRank, mode);
   }
   Shape common;
   for (const Tensor &positions : selection.positions)
@@ -251,11 +258,16 @@ Tensor fitValue(const Tensor &value, DType type, const Shape &shape) {
   return stretch(reshaped(cast(value, type), sizes), shape);
 }
 
-Operands withStartAlong(const char *op, Operands operands, const Tensor &start, int64_t dim) {
+Operands withStartAlong(const char *op, Operands operands, const Tensor &start, int64_t dim,
+                        int64_t size, IndexMode mode) {
   checkIndices(op, start);
+  refuseDrop(op, mode);
   if (start.size() != 1)
     fail(op, ": the start must have one element, but is ", describe(start.shape()));
   Tensor at = reshaped(start, {}), zero = zeros({}, start.dtype());
+  // The op itself clips.
+  if (mode == IndexMode::Raise)
+    at = limitIndices(op, at, 0, operands[0]->type.shape[dim] - size, mode);
   for (int64_t d : sequence(std::ssize(operands[0]->type.shape)))
     operands.push_back((d == dim ? at : zero).node());
   return operands;
@@ -263,8 +275,9 @@ Operands withStartAlong(const char *op, Operands operands, const Tensor &start, 
 
 } // namespace
 
-Tensor index(const Operand &x, const std::vector<Index> &indices) {
-  Selection selection = interpret(x, indices);
+Tensor index(const Operand &x, const std::vector<Index> &indices, IndexMode mode) {
+  refuseDrop("index", mode);
+  Selection selection = interpret(x, indices, mode);
   Tensor chosen = readWindow(x, selection);
   Shape front = selection.positionsShape();
   if (!selection.positions.empty())
@@ -274,7 +287,7 @@ Tensor index(const Operand &x, const std::vector<Index> &indices) {
 }
 
 Tensor update(const Operand &x, const std::vector<Index> &indices, const Operand &value,
-              Combine combine) {
+              Combine combine, IndexMode mode) {
   const char *combiner =
       std::array{"", "add", "mul", "min", "max"}.at(static_cast<size_t>(combine));
   auto combined = [&](const Tensor &old, const Tensor &fresh) {
@@ -287,7 +300,7 @@ Tensor update(const Operand &x, const std::vector<Index> &indices, const Operand
     return select(isChosen, combined(x, cast(value, x.dtype())), x);
   }
 
-  Selection selection = interpret(x, indices);
+  Selection selection = interpret(x, indices, mode);
   Shape front = selection.positionsShape(), order = selection.order(), back = order;
   for (int64_t d : sequence(std::ssize(order)))
     back[order[d]] = d;
@@ -305,14 +318,15 @@ Tensor update(const Operand &x, const std::vector<Index> &indices, const Operand
                            {selection.indexedDims, Shape(front.size(), -1)}, combiner));
 }
 
-Tensor take(const Operand &x, const Operand &indices, int64_t axis) {
+Tensor take(const Operand &x, const Operand &indices, int64_t axis, IndexMode mode) {
   checkIndices("take", indices);
   std::vector<Index> all(checkAxis("take", axis, x), Slice{});
-  all.emplace_back(Tensor(indices));
-  return index(x, all);
+  all.emplace_back(mode == IndexMode::Clip ? maximum(indices, 0) : Tensor(indices));
+  return index(x, all, mode);
 }
 
-Tensor takeAlongAxis(const Operand &x, const Operand &indices, int64_t axis) {
+Tensor takeAlongAxis(const Operand &x, const Operand &indices, int64_t axis, IndexMode mode) {
+  refuseDrop("take_along_axis", mode);
   int64_t dim = checkAxis("take_along_axis", axis, x);
   bool fits = indices.rank() == x.rank();
   Shape shape = indices.shape(), tableShape = x.shape(), batch = sequence(x.rank());
@@ -324,23 +338,24 @@ Tensor takeAlongAxis(const Operand &x, const Operand &indices, int64_t axis) {
     fail("take_along_axis: the shapes ", describe(x.shape()), " and ", describe(indices.shape()),
          " may differ only along axis ", dim);
   batch[dim] = -1;
-  Tensor positions = stretch(wrapped("take_along_axis", indices, tableShape[dim]), shape);
+  Tensor positions = stretch(wrapped("take_along_axis", indices, tableShape[dim], mode), shape);
   return reshaped(gather(stretch(x, tableShape), {positions}, {dim}, batch, joined(shape, {1})),
                   shape);
 }
 
-Tensor dynamicSlice(const Operand &x, const Operand &start, int64_t size, int64_t axis) {
+Tensor dynamicSlice(const Operand &x, const Operand &start, int64_t size, int64_t axis,
+                    IndexMode mode) {
   int64_t dim = checkAxis("dynamic_slice", axis, x);
   Shape shape = x.shape();
   if (size < 0 || size > std::exchange(shape[dim], size))
     fail("dynamic_slice: cannot take ", size, " elements along axis ", dim, " of ",
          describe(x.shape()));
-  return apply(Op::DynamicSlice, withStartAlong("dynamic_slice", {x.node()}, start, dim), shape,
-               {shape});
+  return apply(Op::DynamicSlice,
+               withStartAlong("dynamic_slice", {x.node()}, start, dim, size, mode), shape, {shape});
 }
 
 Tensor dynamicUpdateSlice(const Operand &x, const Operand &value, const Operand &start,
-                          int64_t axis) {
+                          int64_t axis, IndexMode mode) {
   const char *op = "dynamic_update_slice";
   int64_t dim = checkAxis(op, axis, x);
   Shape others = otherDims(x.rank(), {dim});
@@ -349,7 +364,8 @@ Tensor dynamicUpdateSlice(const Operand &x, const Operand &value, const Operand 
     fail(op, ": ", describe(value.shape()), " is no slice of ", describe(x.shape()), " along axis ",
          dim);
   return apply(Op::DynamicUpdate,
-               withStartAlong(op, {x.node(), cast(value, x.dtype()).node()}, start, dim),
+               withStartAlong(op, {x.node(), cast(value, x.dtype()).node()}, start, dim,
+                              value.shape()[dim], mode),
                x.shape());
 }
 

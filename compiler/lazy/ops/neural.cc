@@ -21,8 +21,9 @@ Tensor lessPeak(const Tensor &x, const Axes &axes) {
   return x.size() == 0 ? x : x - stopGradient(max(x, axes, true));
 }
 
-Tensor isLabel(const char *op, const Tensor &labels, int64_t classes) {
-  checkIndices(op, labels);
+Tensor isLabel(const char *op, const Tensor &given, int64_t classes, IndexMode mode) {
+  Tensor labels =
+      limitIndices(op, given, 0, checkAmount(op, "number of classes", classes, 0) - 1, mode);
   DType type = promoteTypes(labels.dtype(), DType::I32) == DType::I32 ? DType::I32 : DType::I64;
   return expandDims(cast(labels, type), -1) == iota(type, {classes}, 0);
 }
@@ -83,15 +84,15 @@ Tensor logSoftmax(const Operand &x, const Axes &axes) {
   });
 }
 
-Tensor oneHot(const Operand &labels, int64_t classes, DType dtype) {
-  return cast(isLabel("one_hot", labels, classes), dtype);
+Tensor oneHot(const Operand &labels, int64_t classes, DType dtype, IndexMode mode) {
+  return cast(isLabel("one_hot", labels, classes, mode), dtype);
 }
 
-Tensor crossEntropy(const Operand &logits, const Operand &labels) {
+Tensor crossEntropy(const Operand &logits, const Operand &labels, IndexMode mode) {
   if (logits.rank() == 0 || joined(labels.shape(), {logits.shape().back()}) != logits.shape())
     fail("cross_entropy: logits of ", describe(logits.shape()),
          " need one label for each row, not ", describe(labels.shape()));
-  Tensor chosen = isLabel("cross_entropy", labels, logits.shape().back());
+  Tensor chosen = isLabel("cross_entropy", labels, logits.shape().back(), mode);
   return inWideFloats(logits,
                       [&](const Tensor &y) { return sum(where(chosen, -logSoftmax(y), 0), -1); });
 }

@@ -68,31 +68,31 @@ Tensor boxMuller(const Tensor &u, const Tensor &v) {
 // The keys of one seed are consecutive, so seeds are spread far apart.
 void manualSeed(uint64_t seed) { Trace::seedKeys(seed * 0xbf58476d1ce4e5b9); }
 
-Tensor rand(const Shape &shape, DType dtype, CallSite) {
+Tensor rand(const Shape &shape, DType dtype, CallSite site) {
   int precision = precisionOf("rand", dtype);
   if (dtype == DType::F64)
-    return fraction(whole(draw(shape)), precision, dtype);
-  return cast(fraction(draw(shape)[0], precision, DType::F32), dtype);
+    return asPlaceholder(fraction(whole(draw(shape)), precision, dtype), site);
+  return asPlaceholder(cast(fraction(draw(shape)[0], precision, DType::F32), dtype), site);
 }
 
-Tensor randn(const Shape &shape, DType dtype, CallSite) {
+Tensor randn(const Shape &shape, DType dtype, CallSite site) {
   if (precisionOf("randn", dtype) > 24) {
     Tensor first = rand(shape, dtype);
-    return boxMuller(first, rand(shape, dtype));
+    return asPlaceholder(boxMuller(first, rand(shape, dtype)), site);
   }
   Words bits = draw(shape);
   Tensor first = fraction(bits[0], 24, DType::F32);
-  return cast(boxMuller(first, fraction(bits[1], 24, DType::F32)), dtype);
+  return asPlaceholder(cast(boxMuller(first, fraction(bits[1], 24, DType::F32)), dtype), site);
 }
 
-Tensor randint(int64_t low, int64_t high, const Shape &shape, DType dtype, CallSite) {
+Tensor randint(int64_t low, int64_t high, const Shape &shape, DType dtype, CallSite site) {
   if (low >= high || !isInteger(dtype))
     fail("randint: there is no integer of type ", describe(dtype), " in [", low, ", ", high, ")");
   for (int64_t end : {low, high - 1})
     cast(Operand(end), dtype); // Throws if it does not fit.
   Tensor range = scalar(variableNumber(), DType::U64, static_cast<uint64_t>(high) - low);
   Tensor offset = cast(binary("rem", whole(draw(shape)), range), DType::I64);
-  return cast(offset + variableInteger(low), dtype);
+  return asPlaceholder(cast(offset + variableInteger(low), dtype), site);
 }
 
 Tensor categorical(const Operand &logits) {

@@ -46,6 +46,38 @@ Tensor forSums(const Tensor &x) {
 DType meanType(const Tensor &x) { return isFloat(x.dtype()) ? x.dtype() : DType::F64; }
 Tensor forMeans(const Tensor &x) { return widen(cast(x, meanType(x))); }
 
+/// A tensor as F64, in a unit in which its squares neither overflow nor vanish.
+struct Scaled {
+  Tensor values;
+  /// A power of two, in the shape of the reduction's result. None stands for 1.
+  std::optional<Tensor> unit;
+
+  Tensor timesUnit(const Tensor &x) const { return unit ? x * *unit : x; }
+};
+
+Scaled forSquares(const char *op, const Tensor &x, const Axes &axes, bool keepDims) {
+  if (x.dtype() != DType::F64)
+    return {cast(x, DType::F64)};
+  Shape dims = sortedAxes(op, axes, x);
+  Tensor peak = stopGradient(reduce("max", abs(x), dims));
+  Tensor unit = where(peak > 0x1p400, 0x1p600, where(peak < 0x1p-400, 0x1p-600, 1.0));
+  return {x * restore(1 / unit, x, dims, true), restore(unit, x, dims, keepDims)};
+}
+
+Tensor varianceOf(const char *op, const Tensor &x, const Axes &axes, bool keepDims, int64_t ddof) {
+  int64_t freedom = countAlong(op, x, axes) - checkAmount(op, "ddof", ddof, INT64_MIN);
+  return sum(square(x - mean(x, axes, true)), axes, keepDims) / std::max<int64_t>(freedom, 0);
+}
+
+/// Relative to the element with the greatest power, no power overflows.
+Tensor normOfOrder(const Tensor &x, const Axes &axes, bool keepDims, double order) {
+  Tensor sizes = abs(x);
+  Tensor peak = stopGradient(fold("vector_norm", order > 0 ? "max" : "min", sizes, axes, true));
+  Tensor unit = where(isfinite(peak) & (peak > 0), peak, 1);
+  Tensor norm = power(sum(power(sizes / unit, order), axes, keepDims), 1 / order);
+  return norm * reshaped(unit, norm.shape());
+}
+
 /// Two plain reductions, which split over devices like any other.
 Tensor argExtreme(const char *op, const char *combiner, const Tensor &x,
                   std::optional<int64_t> axis, bool keepDims) {
@@ -58,7 +90,7 @@ Tensor argExtreme(const char *op, const char *combiner, const Tensor &x,
   if (isFloat(x.dtype()))
     isBest = isBest | isnan(x);
   Tensor positions = iota(size < INT32_MAX ? DType::I32 : DType::I64, x.shape(), dim);
-  return cast(min(where(isBest, positions, size), dim, keepDims), DType::I64);
+  return cast(min(where(isBest, positions, size - 1), dim, keepDims), DType::I64);
 }
 
 Tensor running(const char *op, const char *combiner, const Tensor &x, int64_t axis) {
@@ -113,25 +145,29 @@ Tensor mean(const Operand &x, const Axes &axes, bool keepDims) {
 }
 
 Tensor var(const Operand &x, const Axes &axes, bool keepDims, int64_t ddof) {
-  int64_t freedom = countAlong("var", x, axes) - checkAmount("var", "ddof", ddof, INT64_MIN);
-  Tensor wide = forMeans(x), squares = square(wide - mean(wide, axes, true));
-  return cast(sum(squares, axes, keepDims) / std::max<int64_t>(freedom, 0), meanType(x));
+  Scaled scaled = forSquares("var", x, axes, keepDims);
+  Tensor variance = varianceOf("var", scaled.values, axes, keepDims, ddof);
+  return cast(scaled.timesUnit(scaled.timesUnit(variance)), meanType(x));
 }
 
 Tensor stddev(const Operand &x, const Axes &axes, bool keepDims, int64_t ddof) {
-  return cast(sqrt(var(forMeans(x), axes, keepDims, ddof)), meanType(x));
+  Scaled scaled = forSquares("std", x, axes, keepDims);
+  Tensor variance = varianceOf("std", scaled.values, axes, keepDims, ddof);
+  return cast(scaled.timesUnit(sqrt(variance)), meanType(x));
 }
 
 Tensor vectorNorm(const Operand &x, const Axes &axes, bool keepDims, double order) {
+  if (order == 2) {
+    Scaled scaled = forSquares("vector_norm", x, axes, keepDims);
+    return cast(scaled.timesUnit(sqrt(sum(square(scaled.values), axes, keepDims))), meanType(x));
+  }
   Tensor wide = forMeans(x), result;
   if (std::isinf(order))
     result = extreme("vector_norm", order > 0 ? "max" : "min", abs(wide), axes, keepDims);
   else if (order == 0 || order == 1)
     result = sum(order == 0 ? wide != 0 : abs(wide), axes, keepDims);
-  else if (order == 2)
-    result = sqrt(sum(square(wide), axes, keepDims));
   else
-    result = power(sum(power(abs(wide), order), axes, keepDims), 1 / order);
+    result = normOfOrder(wide, axes, keepDims, order);
   return cast(result, meanType(x));
 }
 

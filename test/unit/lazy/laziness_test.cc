@@ -2,6 +2,7 @@
 #include "plait/memory.h"
 #include "test/unit/lazy/fixtures.h"
 
+#include <cfenv>
 #include <pthread.h>
 #include <thread>
 
@@ -65,6 +66,32 @@ TEST(Donation, SparesLiveArgumentsOfAProgramThatDonates) {
   EXPECT_THAT(read(alive), ElementsAre(0, 1, 2));
   EXPECT_THAT(read(tensor(view)), ElementsAre(0, 1, 2));
   EXPECT_EQ(meter.compiles(), 1);
+}
+
+TEST(Donation, ACancelledRunGivesItsInputsBack) {
+  Tensor x = counting({1, 1, 3}); // No other test's program serves this shape.
+  x += 1;
+  {
+    std::stop_source stopped;
+    stopped.request_stop();
+    StopScope scope(stopped.get_token());
+    EXPECT_THAT(errorOf([&] { evaluate({x}); }), HasSubstr("cancelled"));
+  }
+  Meter meter;
+  EXPECT_THAT(x.values<float>(), ElementsAre(1, 2, 3));
+  EXPECT_EQ(meter.donatedBytes(), 12);
+}
+
+TEST(FloatMode, NumbersFoldingAndKernelsIgnoreTheCallersMode) {
+  volatile double third = 1.0 / 3;
+  const auto nearest = static_cast<float>(third);
+  Tensor one = counting({}, 1);
+  Function folded = compile([](const Tensors &) { return Tensors{ones({}) / 3}; });
+  std::fesetround(FE_DOWNWARD);
+  std::vector<double> thirds{(one / 3).item(), (one * double{third}).item(), folded({})[0].item()};
+  EXPECT_EQ(std::fegetround(), FE_DOWNWARD);
+  std::fesetround(FE_TONEAREST);
+  EXPECT_THAT(thirds, testing::Each(nearest));
 }
 
 TEST(HostMemory, ImportsAreCopies) {
@@ -336,11 +363,12 @@ TEST(Errors, ACachedProgramNamesTheLineOfEachRun) {
 
 TEST(Errors, ATracedTensorHasNoValueAndCannotEscape) {
   Tensor escaped;
-  compile([&](const Tensors &x) {
+  Function leak = compile([&](const Tensors &x) {
     escaped = x[0] + 1;
     EXPECT_THAT(errorOf([&] { escaped.item(); }), HasSubstr("has none"));
     return x;
-  })({counting({})});
+  });
+  EXPECT_THAT(errorOf([&] { leak({counting({})}); }), HasSubstr("state that it captures"));
   EXPECT_THAT(errorOf([&] { escaped * 2; }), HasSubstr("which has returned"));
 }
 

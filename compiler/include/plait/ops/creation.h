@@ -18,7 +18,8 @@ Tensor tensor(const std::vector<T> &values, Shape shape, CallSite site = {}) {
 }
 
 /// Without a type, a number gives Bool, I64 or F32.
-Tensor full(const Shape &shape, const Operand &value, std::optional<DType> dtype = {});
+Tensor full(const Shape &shape, const Operand &value, std::optional<DType> dtype = {},
+            CallSite = {});
 Tensor zeros(const Shape &shape, DType dtype = DType::F32, CallSite = {});
 Tensor ones(const Shape &shape, DType dtype = DType::F32, CallSite = {});
 Tensor zerosLike(const Operand &x);

@@ -2,6 +2,7 @@
 #ifndef PLAIT_OPS_NEURAL_H
 #define PLAIT_OPS_NEURAL_H
 
+#include "plait/ops/indexing.h"
 #include "plait/ops/shapes.h"
 
 namespace plait {
@@ -15,11 +16,13 @@ Tensor gelu(const Operand &x, bool approximate = false);
 
 Tensor softmax(const Operand &x, const Axes &axes = -1);
 Tensor logSoftmax(const Operand &x, const Axes &axes = -1);
-/// Adds a last dimension, which is 1 at each label and 0 elsewhere.
-Tensor oneHot(const Operand &labels, int64_t classes, DType dtype = DType::F32);
+/// Adds a last dimension, which is 1 at each label and 0 elsewhere. Labels count from 0.
+Tensor oneHot(const Operand &labels, int64_t classes, DType dtype = DType::F32,
+              IndexMode mode = IndexMode::Raise);
 /// The loss of each example. The classes are the last dimension of `logits`, and a label that is
-/// none of them has a loss of 0.
-Tensor crossEntropy(const Operand &logits, const Operand &labels);
+/// dropped has a loss of 0.
+Tensor crossEntropy(const Operand &logits, const Operand &labels,
+                    IndexMode mode = IndexMode::Raise);
 
 // These neither scale nor shift: multiply and add afterwards.
 Tensor layerNorm(const Operand &x, const Axes &axes = -1, double epsilon = 1e-5);
