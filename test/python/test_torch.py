@@ -126,6 +126,31 @@ class Meaning(TorchTest):
         given = crossing.call_args.args[0]
         self.assertTrue(given.is_contiguous() and given.data_ptr() == x.data_ptr())
 
+    def test_results_and_gradients_can_grow(self):
+        def run(x):
+            y = x.exp()
+            return x + 1, x + 1, y.t() * 2, (x * 3)[1:], x.sum(), torch.ones(2), x[:0] * 2, x > 0
+
+        for is_marked in (False, True):
+            (x,) = variables((4, 3))
+            if is_marked:
+                plait.torch.mark_sharding(x, plait.Mesh((2,), ("m",)), (None, "m"))
+            results = compiled(run)(x)
+            assert_close(results, run(x))
+            for result in (*torch.autograd.grad(results[2].sum(), x), *results):
+                first = result.detach().flatten()[:1].clone()
+                grown = result.data.resize_(1000)
+                assert_close(grown[: len(first)], first)
+                grown.fill_(1)
+
+    def test_a_result_is_written_in_place(self):
+        with mock.patch.object(
+            plait._core, "_evaluate_into", wraps=plait._core._evaluate_into
+        ) as spy:
+            y = compiled(lambda x: x + 1)(torch.zeros(8))
+        y[0] = 7
+        self.assertEqual(spy.call_args.args[0][0].numpy()[0], 7)
+
     def test_a_new_shape_compiles_a_new_program(self):
         def run(x):
             return x.reshape(-1, 2).sum(1) / len(x) + torch.arange(len(x) // 2)

@@ -65,10 +65,11 @@ def backend(
     chosen = _read_options(mode, options or {})
     keep_bernoulli_row_major(graph)
 
-    def compiler(freezes: bool) -> Callable[[Any, object], Program]:
+    def compiler(freezes: bool = False, saves: bool = False) -> Callable[[Any, object], Program]:
         return lambda module, _: Program(
             module,
             frozen=_unchanged_weights() if freezes else [],
+            returned=TracingContext.get().fw_metadata.num_forward if saves else None,
             max_autotune=chosen.max_autotune,
             may_fall_back=chosen.fallback,
         )
@@ -76,7 +77,8 @@ def backend(
     # Otherwise PyTorch drops a draw whose numbers are unused, which shifts all that follow.
     with inductor_config.patch(fallback_random=True):
         return aot_autograd(
-            fw_compiler=compiler(freezes=False),
+            fw_compiler=compiler(saves=True),
+            bw_compiler=compiler(),
             inference_compiler=compiler(freezes=chosen.freeze),
             partition_fn=_partition,
             decompositions=decompositions(),

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy
 import torch
+from torch.utils.dlpack import to_dlpack
 
 import plait
+from plait import _core
 
 _NAMES = "bool uint8 int8 int16 int32 int64 float16 bfloat16 float32 float64"
 DTYPES = {getattr(torch, name): numpy.dtype(name) for name in _NAMES.split()}
@@ -38,7 +40,7 @@ def share(tensor: Any) -> plait.Tensor:
     Booleans cross as bytes: to PyTorch any byte but 0 is true, where Plait expects a 1.
     """
     return plait.tensor(
-        tensor.view(torch.uint8) if tensor.dtype is torch.bool else tensor, copy=False
+        tensor.view(torch.uint8) if tensor.dtype is torch.bool else tensor, copy=None
     )
 
 
@@ -48,8 +50,20 @@ def restore(shared: plait.Tensor, order: Order, dtype: Any) -> plait.Tensor:
     return value if order is None else plait.transpose(value, inverse(order))
 
 
+def _in_logical_order(tensor: Any, order: Order) -> Any:
+    # Autograd would take a view that permute makes for an alias of something else.
+    return tensor if order is None else tensor.permute(inverse(order)).detach()
+
+
+def blank_for(tensor: plait.Tensor, order: Order, dtype: Any) -> tuple[Any, object]:
+    """A tensor for a result that lies in `order`, and the capsule through which to fill it.
+
+    Only memory that PyTorch has allocated itself can be resized.
+    """
+    blank = torch.empty(tensor.shape, dtype=dtype, device="cpu")
+    return _in_logical_order(blank, order), to_dlpack(blank)
+
+
 def give(tensor: plait.Tensor, order: Order) -> Any:
     """Hands over a result that lies in `order`, with its memory. It may not be used again."""
-    result = torch.from_dlpack(tensor.__dlpack__(copy=False))
-    # Autograd would take a view that permute makes for an alias of something else.
-    return result if order is None else result.permute(inverse(order)).detach()
+    return _in_logical_order(torch.from_dlpack(_core._hand_over(tensor)), order)

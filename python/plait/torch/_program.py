@@ -9,7 +9,7 @@ from torch.fx import Node
 from torch.fx.node import map_arg
 
 from plait.torch._segment import Segment
-from plait.torch._sides import split_into_stages
+from plait.torch._sides import split_into_stages, with_bases
 
 _warned_of: set[str] = set()
 
@@ -29,8 +29,14 @@ def _report(lacking: Sequence[str], may_fall_back: bool) -> None:
 
 class Program:
     def __init__(
-        self, module: Any, frozen: Sequence[int], max_autotune: bool, may_fall_back: bool
+        self,
+        module: Any,
+        frozen: Sequence[int],
+        returned: int | None,
+        max_autotune: bool,
+        may_fall_back: bool,
     ) -> None:
+        """The outputs after the first `returned` are only saved for the backward pass."""
         # AOTAutograd then passes one list, which a call empties to free saved tensors early.
         self._boxed_call = True
         self.module = module
@@ -39,11 +45,12 @@ class Program:
         self.arguments = module.graph.find_nodes(op="placeholder")
         self.output = module.graph.output_node()
         weights = {self.arguments[i] for i in frozen}
+        exposed = with_bases(self.output.args[0][:returned])
         self.steps: list[Node | Segment] = []
         for stage in stages:
             self.steps += stage.in_torch
             if stage.in_plait:
-                self.steps.append(Segment(stage.in_plait, weights, max_autotune))
+                self.steps.append(Segment(stage.in_plait, weights, exposed, max_autotune))
 
         last_reads = {
             node: i

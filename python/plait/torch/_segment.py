@@ -12,7 +12,7 @@ from torch.utils.weak import WeakIdKeyDictionary
 import plait
 from plait import _core
 from plait.torch._changes import Snapshot
-from plait.torch._exchange import Order, give, order_of, restore
+from plait.torch._exchange import Order, blank_for, give, order_of, restore
 from plait.torch._freezing import Freezing
 from plait.torch._marks import any_marked, take
 from plait.torch._ops import Faults
@@ -45,9 +45,12 @@ class _Prepared:
 
 
 class Segment:
-    def __init__(self, nodes: Sequence[Node], weights: set[Node], max_autotune: bool) -> None:
+    def __init__(
+        self, nodes: Sequence[Node], weights: set[Node], exposed: set[Node], max_autotune: bool
+    ) -> None:
+        """The `exposed` results reach the user. The others stay in Plait's pooled memory."""
         inside = set(nodes)
-        self.nodes = nodes
+        self.nodes, self.exposed = nodes, exposed
         self.max_autotune = max_autotune
         self.all_input_nodes = list(
             dict.fromkeys(x for node in nodes for x in node.all_input_nodes if x not in inside)
@@ -76,11 +79,17 @@ class Segment:
             facts.append(value)
         prepared = self._prepare(weights) if freezes else []
         results, faults = self.replay(tuple(facts), freezes, tensors, prepared)
+        outputs = list(zip(self.results, results, self.result_orders, strict=True))
+        capsules: list[object] = [None] * len(outputs)
+        for i, (node, result, order) in enumerate(outputs):
+            if node in self.exposed:
+                values[node], capsules[i] = blank_for(result, order, node.meta["val"].dtype)
         with _tuning(self.max_autotune):
-            _core._evaluate([*results, *faults.values()])
+            _core._evaluate_into([*results, *faults.values()], capsules)
         raise_faults(faults)
-        for node, result, order in zip(self.results, results, self.result_orders, strict=True):
-            values[node] = give(result, order)
+        for node, result, order in outputs:
+            if node not in self.exposed:
+                values[node] = give(result, order)
 
     def _prepare(self, weights: list[Any]) -> list[plait.Tensor]:
         known: _Prepared | None = self.prepared.get(weights[0])

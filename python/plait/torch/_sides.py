@@ -2,6 +2,7 @@
 
 import dataclasses
 import operator
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -38,6 +39,16 @@ def _producer(node: Node) -> Node:
 
 def _is_view(node: Node) -> bool:
     return getattr(_producer(node).target, "is_view", False) is True
+
+
+def with_bases(nodes: Iterable[Any]) -> set[Node]:
+    """The nodes among `nodes`, and all that they are views of."""
+    found = set()
+    for node in nodes:
+        while isinstance(node, Node):
+            found.add(node)
+            node = _producer(node).args[0] if _is_view(node) else None
+    return found
 
 
 def _suits_plait(node: Node) -> bool:

@@ -38,14 +38,14 @@ class Call:
         self.faults[key] = self.faults[key] | fault if key in self.faults else fault
 
     def check_index(self, index: Tensor, size: int, wraps: bool = False) -> Tensor:
-        """Has the run raise IndexError if PyTorch would, where Plait alone would clamp."""
-        wide = index.astype("int64")
+        """Has the run raise IndexError if PyTorch would. Returns the index, clipped."""
+        wide, least = index.astype("int64"), -size if wraps else 0
         self.raise_if(
-            (wide < (-size if wraps else 0)) | (wide >= size),
+            (wide < least) | (wide >= size),
             IndexError,
             f"an index is out of range for a dimension of size {size}",
         )
-        return index
+        return plait.clip(wide, least, size - 1)
 
 
 @dataclasses.dataclass(frozen=True)
