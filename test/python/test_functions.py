@@ -266,6 +266,11 @@ class Scales(unittest.TestCase):
                     self.assertEqual(actual.dtype, dtype)
                     np.testing.assert_allclose(actual, expected, rtol=1e-5)
 
+    def test_normalization_where_the_squares_leave_float32(self):
+        x = plait.tensor([1e30, 7e30])
+        np.testing.assert_allclose(plait.layer_norm(x), [-1, 1], rtol=1e-6)
+        np.testing.assert_allclose(plait.rms_norm(x), [0.2, 1.4], rtol=1e-6)
+
     def test_the_greatest_rank_and_size(self):
         self.assertEqual((plait.tensor(np.ones((2,) + (1,) * 31)) + 1).sum().item(), 4)
         self.assertRaisesRegex(ValueError, "at most 32 dimensions", plait.ones, (1,) * 33)

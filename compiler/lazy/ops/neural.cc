@@ -105,8 +105,10 @@ Tensor layerNorm(const Operand &x, const Axes &axes, double epsilon) {
 
 Tensor rmsNorm(const Operand &x, const Axes &axes, double epsilon) {
   Shape dims = checkAxes("rms_norm", axes, x);
-  return inWideFloats(
-      x, [&](const Tensor &y) { return y * rsqrt(mean(square(y), dims, true) + epsilon); });
+  return inWideFloats(x, [&](const Tensor &y) {
+    // The square of an F32 may overflow it, which would make every result 0.
+    return y * cast(rsqrt(mean(square(cast(y, DType::F64)), dims, true) + epsilon), y.dtype());
+  });
 }
 
 Tensor groupNorm(const Operand &x, int64_t groups, double epsilon) {
