@@ -8,6 +8,7 @@
 #include "dialects/plan/plan.h"
 #include "dialects/sdy/dialect.h"
 #include "dialects/stablehlo/dialect.h"
+#include "dialects/tile/tile.h"
 #include "dialects/vhlo/dialect.h"
 #include "passes/passes.h"
 #include "plait/cluster.h"
@@ -61,7 +62,7 @@ void registerDialects(mlir::DialectRegistry &registry) {
   passes::stablehlo::registerDialects(registry);
   passes::sdy::registerDialect(registry);
   passes::vhlo::registerDialect(registry);
-  registry.insert<passes::plan::PlanDialect>();
+  registry.insert<passes::plan::PlanDialect, passes::tile::TileDialect>();
   registerCodeDialects(registry);
 }
 

@@ -1,4 +1,5 @@
 add_subdirectory(sharding)
+add_subdirectory(tile)
 add_subdirectory(simd)
 add_subdirectory(plait)
 add_subdirectory(stablehlo)

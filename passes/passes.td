@@ -135,21 +135,39 @@ class Plait_CpuPass<string name, list<Option> more = []> : Plait_Pass<name> {
     Option<"threads", "threads", "int64_t", "1", "How many threads to cut work for">] # more;
 }
 
-def HoistPacking : Plait_Pass<"hoist-packing"> {
-  let options = [Plait_CpuOption];
-  let summary = "Packs a product's rhs ahead of a loop that does not change it. Runs before fusion";
-}
-
 def TileProducts : Plait_CpuPass<"tile-products", [
     Option<"variant", "variant", "int64_t", "0", "Which of the autotuner's variants to use">]> {
   let summary = "Chooses the strategy and the tiles of each matmul, bmm and convolution";
 }
 
-def EmitKernels : Plait_CpuPass<"emit-kernels"> {
-  let summary = "Writes each kernel as a function of vectorized loops";
+def TileKernels : Plait_CpuPass<"tile-kernels"> {
+  let summary = "Turns each kernel into loops over blocks, with explicit buffers";
+}
+
+// pack/
+
+def HoistPacking : Plait_Pass<"hoist-packing"> {
+  let options = [Plait_CpuOption];
+  let summary = "Packs a product's rhs ahead of a loop that does not change it. Runs before fusion";
+}
+
+def PackOperands : Plait_Pass<"pack-operands"> {
+  let options = [Plait_CpuOption];
+  let summary = "Turns each packed product into packing and microkernels";
+}
+
+// vectorize/
+
+def Vectorize : Plait_CpuPass<"vectorize"> {
+  let summary = "Turns each block op into loops of loads, arithmetic and stores on vectors";
 }
 
 // lower/
+
+def LowerToLLVM : Plait_Pass<"lower-to-llvm"> {
+  let options = [Plait_CpuOption];
+  let summary = "Turns each vectorized kernel into a function with the runtime's kernel ABI";
+}
 
 def MergeKernels : Plait_Pass<"merge-kernels"> {
   let summary = "Makes kernels that differ only in their sizes share their code";

@@ -67,7 +67,10 @@ void declareFunctions(mlir::ModuleOp module, const std::string &listed) {
 
 void addCodePasses(mlir::OpPassManager &manager, const PipelineOptions &options) {
   manager.addPass(ir::createTileProducts({options.cpu, options.threads}));
-  manager.addPass(ir::createEmitKernels({options.cpu, options.threads}));
+  manager.addPass(ir::createTileKernels({options.cpu, options.threads}));
+  manager.addPass(ir::createPackOperands({options.cpu}));
+  manager.addPass(ir::createVectorize({options.cpu, options.threads}));
+  manager.addPass(ir::createLowerToLLVM({options.cpu}));
   manager.addPass(ir::createMergeKernels());
   manager.addPass(ir::createCompileLoops());
   manager.addPass(ir::createLowerControlFlow());

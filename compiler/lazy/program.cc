@@ -81,7 +81,7 @@ void closeCompiler() { compilerInUse->lock(); }
 
 int64_t panelBytes() {
   auto cpu = llvm::cantFail(mlir::plait::simd::Cpu::named("host", 1));
-  return cpu.panelVectors() * cpu.vectorBytes;
+  return cpu.panelBytes();
 }
 
 Program compileProgram(const ProgramSource &source) {

@@ -45,9 +45,16 @@ def Plait_HasFactors : Plait_Interface<"HasFactors"> {
 def Plait_HasFormula : Plait_Interface<"HasFormula"> {
   let description = "An op of which any element can be computed alone, and so inside any kernel.";
   let methods = [
-    InterfaceMethod<"Emits each result's element at `index`.", "::mlir::plait::Elements",
-                    "emitElements", (ins "::mlir::plait::ElementEmitter &":$emitter,
-                                         "const ::mlir::plait::Index &":$index)>
+    InterfaceMethod<"Emits each result's element at `index`. By default, it is the one that is read.",
+                    "::mlir::plait::Elements", "emitElements",
+                    (ins "::mlir::plait::ElementEmitter &":$emitter,
+                         "const ::mlir::plait::Index &":$index),
+                    "", "return ::mlir::plait::emitWhatIsRead($_op, emitter, index);">,
+    InterfaceMethod<"Names the elements that this takes. By default, they are at the same index.",
+                    "void", "visitReads",
+                    (ins "::mlir::plait::ReadVisitor &":$visitor,
+                         "const ::mlir::plait::Index &":$index),
+                    "", "::mlir::plait::readAtSameIndex($_op, visitor, index);">
   ];
 }
 
@@ -80,13 +87,15 @@ def Plait_Pointwise : NativeOpTrait<"Pointwise"> { let cppNamespace = "::mlir::p
 def Plait_View : NativeOpTrait<"View"> { let cppNamespace = "::mlir::plait"; }
 
 defvar Plait_Factors = DeclareOpInterfaceMethods<Plait_HasFactors>;
-defvar Plait_Formula = DeclareOpInterfaceMethods<Plait_HasFormula>;
+defvar Plait_Formula = DeclareOpInterfaceMethods<Plait_HasFormula, ["emitElements", "visitReads"]>;
+defvar Plait_PointwiseFormula = DeclareOpInterfaceMethods<Plait_HasFormula, ["emitElements"]>;
+defvar Plait_ViewFormula = DeclareOpInterfaceMethods<Plait_HasFormula, ["visitReads"]>;
 
 class Plait_Op<string mnemonic, list<Trait> traits = []> : Op<Plait_Dialect, mnemonic, traits>;
 
 // An op with one result, factors and a formula.
-class Plait_Primitive<string mnemonic, list<Trait> traits = []>
-    : Plait_Op<mnemonic, traits # [Pure, Plait_Factors, Plait_Formula]> {
+class Plait_Primitive<string mnemonic, list<Trait> traits = [], Trait formula = Plait_Formula>
+    : Plait_Op<mnemonic, traits # [Pure, Plait_Factors, formula]> {
   let results = (outs Plait_Tensor:$result);
 }
 

@@ -14,16 +14,13 @@ constexpr int64_t kMaxUnrolled = 9;
 constexpr int64_t kMaxIndexDepth = 6, kMaxIndexTerms = 24;
 constexpr double kMaxIndexReach = 0x1p52;
 
-/// The same position in a tensor of `shape`, in expressions of bounded size.
-Index boundIndex(simd::IndexSpace &space, Index index, ArrayRef<int64_t> shape) {
-  double stride = 1;
-  for (auto [coordinate, size] : llvm::reverse(llvm::zip(index.coordinates, shape))) {
-    if (coordinate.depth() > kMaxIndexDepth || std::ssize(coordinate.terms()) > kMaxIndexTerms ||
-        coordinate.reach() * stride > kMaxIndexReach)
-      coordinate = space.clamp(coordinate, 0, size - 1);
-    stride *= static_cast<double>(size);
-  }
-  return index;
+IndexExpr dilatedPosition(const WindowDim &window, const IndexExpr &position,
+                          const IndexExpr &offset) {
+  return position * window.stride + offset * window.windowDilation - window.low;
+}
+
+bool hasPadding(const WindowDim &window) {
+  return window.low > 0 || window.high > 0 || window.inputDilation > 1;
 }
 
 unsigned hashOf(const Index &index) { return llvm::hash_combine_range(index.coordinates); }
@@ -97,14 +94,42 @@ Lanes fromArithmetic(Lanes x, Type element) {
   return isNarrowFloat(element) ? simd::encodeFloat(x, cast<FloatType>(element)) : x;
 }
 
-void ElementEmitter::bind(Value tensor, Source source) { sources[tensor] = std::move(source); }
+Index boundIndex(simd::IndexSpace &space, Index index, ArrayRef<int64_t> shape) {
+  double stride = 1;
+  for (auto [coordinate, size] : llvm::reverse(llvm::zip(index.coordinates, shape))) {
+    if (coordinate.depth() > kMaxIndexDepth || std::ssize(coordinate.terms()) > kMaxIndexTerms ||
+        coordinate.reach() * stride > kMaxIndexReach)
+      coordinate = space.clamp(coordinate, 0, size - 1);
+    stride *= static_cast<double>(size);
+  }
+  return index;
+}
 
-void ElementEmitter::bind(Value tensor, const simd::Memory &memory, const IndexExpr &first) {
-  bind(tensor, [=, this](const Index &index) {
-    IndexExpr position = simd::flatten(index.coordinates, shapeOf(tensor)) - first;
-    loads.push_back({memory, position, simd::load(space, memory, position, index.valid)});
-    return loads.back().result;
-  });
+IndexExpr ReadVisitor::windowPosition(const WindowDim &window, const IndexExpr &position,
+                                      const IndexExpr &offset) {
+  IndexExpr dilated = dilatedPosition(window, position, offset);
+  if (hasPadding(window))
+    test(dilated);
+  return dilated / window.inputDilation;
+}
+
+void readAtSameIndex(Operation *op, ReadVisitor &visitor, const Index &index) {
+  for (Value operand : op->getOperands())
+    visitor.read(operand, index);
+}
+
+Elements emitWhatIsRead(Operation *op, ElementEmitter &emitter, const Index &index) {
+  struct Reader : ReadVisitor {
+    explicit Reader(ElementEmitter &emitter) : emitter(emitter) {}
+    void read(Value operand, const Index &at) override { element = emitter.element(operand, at); }
+    IndexExpr position(Value tensor, const Index &at, int64_t least, int64_t greatest) override {
+      return emitter.position(tensor, at, least, greatest);
+    }
+    ElementEmitter &emitter;
+    Lanes element;
+  } reader(emitter);
+  cast<HasFormula>(op).visitReads(reader, index);
+  return reader.element;
 }
 
 Lanes ElementEmitter::lookUp(Value tensor, const Index &index) const {
@@ -129,8 +154,9 @@ Lanes ElementEmitter::element(Value tensor, const Index &index) {
   if (Lanes value = lookUp(tensor, index))
     return value;
   Index bounded = boundIndex(space, index, shapeOf(tensor));
-  if (auto source = sources.find(tensor); source != sources.end()) {
-    Lanes value = source->second(bounded);
+  if (std::optional<simd::StridedTensor> stored = simd::StridedTensor::match(space, tensor)) {
+    Lanes value =
+        simd::load(space, stored->memory, stored->positionOf(bounded.coordinates), bounded.valid);
     remember(tensor, index, value);
     return value;
   }
@@ -216,9 +242,10 @@ LanesList Accumulator::accumulate(ArrayRef<int64_t> shape, int64_t width, ArrayR
 
 IndexExpr emitWindowPosition(ElementEmitter &emitter, const WindowDim &window, int64_t size,
                              const IndexExpr &position, const IndexExpr &offset, Lanes &inside) {
-  IndexExpr dilated = position * window.stride + offset * window.windowDilation - window.low;
-  inside = inside & emitter.space.within(dilated, 0, (size - 1) * window.inputDilation + 1) &
-           emitter.space.within(dilated % window.inputDilation, 0, 1);
+  IndexExpr dilated = dilatedPosition(window, position, offset);
+  if (hasPadding(window))
+    inside = inside & emitter.space.within(dilated, 0, (size - 1) * window.inputDilation + 1) &
+             emitter.space.within(dilated % window.inputDilation, 0, 1);
   return dilated / window.inputDilation;
 }
 

@@ -39,24 +39,33 @@ Lanes fromArithmetic(Lanes x, Type element);
 /// Applies `kind` to operands of arithmeticType(element).
 Lanes emitBinary(BinaryKind kind, Lanes x, Lanes y, Type element);
 
-/// Emits elements on demand, by following formulas back to tensors that are bound to a source.
-/// An element that is already at hand is not computed again.
+/// The same position in a tensor of `shape`, in expressions of bounded size.
+Index boundIndex(simd::IndexSpace &space, Index index, ArrayRef<int64_t> shape);
+
+/// Is told by an op which elements of its operands go into one element of its result.
+class ReadVisitor {
+public:
+  virtual ~ReadVisitor() = default;
+
+  virtual void read(Value operand, const Index &index) = 0;
+  /// An integer element that is used as an index, clamped to [least, greatest].
+  virtual IndexExpr position(Value tensor, const Index &index, int64_t least, int64_t greatest) = 0;
+  /// The op checks a coordinate against bounds, and the reads that follow may be masked.
+  virtual void test(const IndexExpr &coordinate) {}
+  /// The op reads what `body` does for each position of `shape`.
+  virtual void loop(ArrayRef<int64_t> shape, function_ref<void(const Coordinates &)> body) {}
+
+  /// Where element `offset` of window `position` lies in the input.
+  IndexExpr windowPosition(const WindowDim &window, const IndexExpr &position,
+                           const IndexExpr &offset);
+};
+
+/// Emits elements on demand, by following formulas back to tensors that lie in buffers. An element
+/// that is already at hand is not computed again, so those buffers must not change meanwhile.
 class ElementEmitter {
 public:
-  using Source = std::function<Lanes(const Index &)>;
-  /// A load from a tensor that is bound to memory.
-  struct Access {
-    simd::Memory memory;
-    IndexExpr position;
-    Lanes result;
-  };
-
   explicit ElementEmitter(simd::IndexSpace &space, simd::Writer &writer)
       : space(space), w(writer) {}
-
-  void bind(Value tensor, Source source);
-  /// `memory` holds the tensor in row-major order, from its element number `first` on.
-  void bind(Value tensor, const simd::Memory &memory, const IndexExpr &first = 0);
 
   Lanes element(Value tensor, const Index &index);
   /// The element in arithmeticType.
@@ -69,8 +78,6 @@ public:
   /// The width that a loop must carry to compute an element at `index`.
   int64_t widthAt(const Index &index) const { return std::max(index.width(), argumentWidth); }
 
-  ArrayRef<Access> accesses() const { return loads; }
-
   simd::IndexSpace &space;
   simd::Writer &w;
 
@@ -82,9 +89,7 @@ private:
   Lanes lookUp(Value tensor, const Index &index) const;
   void remember(Value tensor, const Index &index, Lanes value);
 
-  DenseMap<Value, Source> sources;
   DenseMap<std::pair<Value, unsigned>, SmallVector<Known, 1>> known;
-  std::vector<Access> loads;
   int64_t argumentWidth = 1;
 };
 

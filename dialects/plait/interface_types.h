@@ -8,10 +8,10 @@
 namespace mlir::plait {
 
 namespace simd {
-class IndexExpr;
 class Lanes;
 } // namespace simd
 class ElementEmitter;
+class ReadVisitor;
 struct Index;
 
 /// One element of each result of an op.
@@ -21,14 +21,19 @@ struct Elements {
   SmallVector<Value, 2> values;
 };
 
-/// An op seen as result[b, m, n] = sum over k of lhs[b, m, k] * rhs[b, k, n], where each of the
-/// four indices runs row-major over a shape. An operand counts as zero where its index is invalid.
+// The defaults of HasFormula's methods.
+Elements emitWhatIsRead(Operation *op, ElementEmitter &emitter, const Index &index);
+void readAtSameIndex(Operation *op, ReadVisitor &visitor, const Index &index);
+
+/// An op seen as result[b, m, n] = sum over k of lhs[b, m, k] * rhs[b, n, k], where each of the
+/// four indices runs row-major over a shape.
 struct Product {
-  using View = std::function<Index(ElementEmitter &, const simd::IndexExpr &b,
-                                   const simd::IndexExpr &row, const simd::IndexExpr &column)>;
   Dims batch, rows, columns, depth;
   Value lhs, rhs;
-  View lhsAt, rhsAt, resultAt;
+  /// Each tensor's dimensions, in the order of the indices above.
+  Dims lhsOrder, rhsOrder, resultOrder;
+  /// A convolution's. Its `lhsOrder` is of the windows of lhs, with the dimensions of plan.windows.
+  SmallVector<WindowDim> window;
 };
 
 } // namespace mlir::plait

@@ -23,21 +23,11 @@ bool isStoredInKernel(Value value) {
 } // namespace
 
 void PlanDialect::initialize() {
-  addAttributes<BufferAttr, TilingAttr>();
+  addAttributes<BufferAttr>();
   addOperations<
 #define GET_OP_LIST
 #include "dialects/plan/ops.cc.inc"
       >();
-}
-
-LogicalResult TilingAttr::verify(function_ref<InFlightDiagnostic()> emitError, Strategy strategy,
-                                 int64_t rows, int64_t columns, int64_t depth, int64_t rowBlocks,
-                                 int64_t columnBlocks, Packing packLhs, Packing packRhs) {
-  if (std::min({rows, columns, depth, rowBlocks, columnBlocks}) < 1)
-    return emitError() << "the sizes of a tiling must be positive";
-  if (strategy != Strategy::Packed && (packLhs != Packing::None || packRhs != Packing::None))
-    return emitError() << "only the packed strategy packs";
-  return success();
 }
 
 SmallVector<Operation *> KernelOp::getStages() {
@@ -53,15 +43,17 @@ LogicalResult KernelOp::verifyRegions() {
   Block &block = getBody().front();
   if (!isa<YieldOp>(block.back()))
     return rule.error("the body must end with plait.yield");
+  if (getBlockRows() == 0 || getBlockRows() > getRows())
+    return rule.error("block_rows must be from 1 to rows");
   for (Value result : getYielded())
     if (isa<BlockArgument>(result) || !isStoredInKernel(result))
       return rule.error("only stages may be yielded");
   for (Operation &op : block.without_terminator()) {
     if (!op.hasAttr(kStageAttr) && !isa<HasFormula>(op))
       return rule.error(op.getName(), " has no formula, so it must be a stage");
-    if (op.hasAttr(kStageAttr) && (getBlocks() == 0 || countOf(op.getResult(0)) % getBlocks() != 0))
+    if (op.hasAttr(kStageAttr) && countOf(op.getResult(0)) % getRows() != 0)
       return rule.error("a stage of ", op.getResult(0).getType(), " does not divide into ",
-                        getBlocks(), " blocks");
+                        getRows(), " rows");
   }
   return success(rule.dims("in_place", getInPlace(), block.getNumArguments()) &&
                  rule.dims("overwritten", getOverwritten(), block.getNumArguments()));

@@ -16,7 +16,7 @@ namespace mlir::plait::plan {
 /// Marks an op of a kernel whose results are stored.
 constexpr StringLiteral kStageAttr = "plan.stage";
 /// Marks a product that is computed by register tiles, with the rest of its stage as epilogue.
-/// A unit attribute until a TilingAttr is chosen.
+/// A unit attribute until a tile::TilingAttr is chosen.
 constexpr StringLiteral kTilingAttr = "plan.tiling";
 
 // Attributes of the function that a kernel becomes.

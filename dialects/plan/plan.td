@@ -1,3 +1,4 @@
+include "dialects/plait/base.td"
 include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
@@ -31,17 +32,6 @@ def Plan_Exchange : Plan_Enum<"Exchange", "a kind of collective", [
   ["AllReduce", "all_reduce"], ["AllGather", "all_gather"], ["ReduceScatter", "reduce_scatter"],
   ["AllToAll", "all_to_all"], ["Permute", "permute"]]>;
 
-def Plan_Strategy : Plan_Enum<"Strategy", "how a product is computed", [
-  // Blocks of rhs are packed, and shared microkernels run over them.
-  ["Packed", "packed"],
-  // For skinny and tiny products: rhs is read where it lies, by a register tile made for this shape.
-  ["Direct", "direct"],
-  // For skinny products whose operands both run along the depth: vectors do too.
-  ["Dots", "dots"]]>;
-
-def Plan_Packing : Plan_Enum<"Packing", "the direction in which an operand is read for packing", [
-  ["None", "none"], ["AlongDepth", "along_depth"], ["AcrossDepth", "across_depth"]]>;
-
 class Plan_Attr<string name, string keyword> : AttrDef<Plan_Dialect, name> {
   let mnemonic = keyword;
 }
@@ -53,20 +43,6 @@ def Plan_BufferAttr : Plan_Attr<"Buffer", "buffer"> {
   let assemblyFormat = "`<` $space $position `:` $tensor `>`";
 }
 
-def Plan_TilingAttr : Plan_Attr<"Tiling", "tiling"> {
-  let summary = "How a product is cut up";
-  let description = [{
-    A register tile is `rows` by `columns`. The result is cut into `row_blocks` by `column_blocks`
-    independent blocks of whole register tiles, and the depth into runs of `depth`.
-  }];
-  let parameters = (ins EnumParameter<Plan_Strategy>:$strategy, "int64_t":$rows, "int64_t":$columns,
-                        "int64_t":$depth, "int64_t":$row_blocks, "int64_t":$column_blocks,
-                        EnumParameter<Plan_Packing>:$pack_lhs,
-                        EnumParameter<Plan_Packing>:$pack_rhs);
-  let assemblyFormat = "`<` struct(params) `>`";
-  let genVerifyDecl = 1;
-}
-
 def Plan_Buffers : TypedArrayAttrBase<Plan_BufferAttr, "buffers">;
 
 class Plan_Op<string mnemonic, list<Trait> traits = []> : Op<Plan_Dialect, mnemonic, traits>;
@@ -75,13 +51,15 @@ def Plan_KernelOp : Plan_Op<"kernel", [Symbol, IsolatedFromAbove]> {
   let summary = "A part of the graph that becomes one function";
   let description = [{
     Each op marked `plan.stage` is stored in memory, in order. The others are recomputed wherever a
-    stage needs them. Every stage is cut into `blocks` equal runs of elements, such that a run needs
-    only the same run of earlier stages, so what is not yielded never leaves the cache.
+    stage needs them. The elements of every stage, in row-major order, make `rows` equal rows, such
+    that a row needs only the same row of earlier stages. All the stages are computed for `block_rows`
+    rows at a time, which need not divide `rows`, so what is not yielded never leaves the cache.
 
     Result i is computed in the buffer of argument `in_place[i]`, if there is such an entry.
     Some call lets the result overwrite the arguments in `overwritten`, element by element.
   }];
-  let arguments = (ins SymbolNameAttr:$sym_name, DefaultValuedAttr<I64Attr, "1">:$blocks,
+  let arguments = (ins SymbolNameAttr:$sym_name, DefaultValuedAttr<I64Attr, "1">:$rows,
+                       DefaultValuedAttr<I64Attr, "1">:$block_rows,
                        DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$in_place,
                        DefaultValuedAttr<DenseI64ArrayAttr, "{}">:$overwritten);
   let regions = (region SizedRegion<1>:$body);
@@ -91,6 +69,19 @@ def Plan_KernelOp : Plan_Op<"kernel", [Symbol, IsolatedFromAbove]> {
     OperandRange getYielded() { return getBody().front().getTerminator()->getOperands(); }
   }];
   let hasRegionVerifier = 1;
+}
+
+def Plan_WindowsOp : Plan_Op<"windows", [Pure, Plait_View, Plait_ViewFormula]> {
+  let summary = "Each window of an image, as a view. It makes a convolution a product of matrices";
+  let description = [{
+    The operand is N x spatial x G x C, and the result is N x positions x window x G x C. Element j of
+    window i is at i * `strides` + j * `dilations`, in each spatial dimension.
+  }];
+  let arguments = (ins AnyStaticShapeTensor:$operand, DenseI64ArrayAttr:$strides,
+                       DenseI64ArrayAttr:$dilations);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let assemblyFormat = "$operand attr-dict `:` type($operand) `->` type($result)";
+  let hasVerifier = 1;
 }
 
 class Plan_AttentionBase<string mnemonic, dag more>

@@ -1,5 +1,7 @@
 #include "dialects/simd/cpu.h"
 
+#include "dialects/simd/microkernels.h"
+
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/TargetParser/Host.h"
@@ -12,7 +14,12 @@ namespace {
 
 constexpr llvm::StringLiteral kX86 = "x86_64-unknown-linux-gnu", kArm = "aarch64-unknown-linux-gnu";
 
-Cpu avx2() { return {kX86.str(), "x86-64-v3", "+avx2,+bmi2,+f16c,+fma", 32, 16, /*hasFma=*/true}; }
+// Code for an unknown maker's core avoids what is slow on any of them.
+Cpu avx2() {
+  Cpu cpu{kX86.str(), "x86-64-v3", "+avx2,+bmi2,+f16c,+fma", 32, 16, /*hasFma=*/true};
+  cpu.prefetchFillsL1 = true;
+  return cpu;
+}
 
 Cpu avx512() {
   Cpu cpu{kX86.str(), "x86-64-v4", "+avx512bw,+avx512dq,+avx512f,+avx512vl", 64, 32, true};
@@ -45,6 +52,7 @@ Cpu detectHost() {
   cpu.features = llvm::join(features, ",");
 #ifdef __x86_64__
   cpu.streamsToL1 = __builtin_cpu_is("intel");
+  cpu.prefetchFillsL1 &= __builtin_cpu_is("amd") != 0;
 #endif
   // Virtual machines and most Arm kernels report no sizes; the defaults then stand.
   if (int64_t bytes = sysconf(_SC_LEVEL1_DCACHE_SIZE); bytes >= 16 << 10)
@@ -80,6 +88,8 @@ llvm::Expected<Cpu> Cpu::named(llvm::StringRef name, int64_t threads) {
 bool Cpu::has(llvm::StringRef feature) const {
   return llvm::is_contained(llvm::split(features, ','), "+" + feature.str());
 }
+
+int64_t Cpu::panelBytes() const { return MicrokernelKind::choose(*this).vectors * vectorBytes; }
 
 bool Cpu::runsOnHost() const {
   if (llvm::Triple(triple).getArch() != hostTriple().getArch())

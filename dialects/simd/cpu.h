@@ -9,6 +9,8 @@
 
 namespace mlir::plait::simd {
 
+constexpr int64_t kCacheLine = 64;
+
 struct Cpu {
   /// For LLVM.
   std::string triple, model, features;
@@ -22,6 +24,8 @@ struct Cpu {
   /// Whether a stream from memory is best fetched straight into L1. An Ice Lake streams a tenth
   /// faster so, and with requests for L2 it is slower than with none.
   bool streamsToL1 = false;
+  /// Whether a prefetch may fill L1 whatever its hint, as on AMD's cores before AVX-512.
+  bool prefetchFillsL1 = false;
   /// How many threads to cut work for. Results never depend on it.
   int64_t threads = 1;
 
@@ -30,11 +34,11 @@ struct Cpu {
   static llvm::Expected<Cpu> named(llvm::StringRef name, int64_t threads);
 
   bool has(llvm::StringRef feature) const;
-  /// Whether streams `stride` bytes apart evict each other if they are fetched ahead side by side.
-  /// They share a set of L1, which AMD's cores before AVX-512 fill whatever the request's hint.
-  bool streamsCollide(int64_t stride) const { return vectorBytes == 32 && stride % 4096 == 0; }
-  /// The most vectors in a row of a product's register tile, and so in a packed panel.
-  int64_t panelVectors() const { return vectorRegisters / 8; }
+  /// Whether streams `stride` bytes apart evict each other from a set of L1, if they are prefetched
+  /// side by side.
+  bool streamsCollide(int64_t stride) const { return prefetchFillsL1 && stride % 4096 == 0; }
+  /// The width of a packed panel, which is that of the microkernels' register tile.
+  int64_t panelBytes() const;
   /// Whether the host can run code made for this CPU.
   bool runsOnHost() const;
 };

@@ -75,13 +75,16 @@ struct Atom {
   SmallVector<int64_t, 0> laneValues;
 };
 
-/// Owns the atoms of one function, and turns indices into code.
+/// Owns atoms, and turns indices into the tile dialect's index ops and back.
 class IndexSpace {
 public:
-  explicit IndexSpace(Writer &writer) : w(writer) {}
+  /// Without a writer, indices can only be analysed.
+  explicit IndexSpace(Writer *writer = nullptr) : w(writer) {}
 
   /// An integer that is promised to lie in [least, greatest].
   IndexExpr variable(Lanes value, int64_t least, int64_t greatest);
+  /// Stands for any such integer in an analysis, and cannot be emitted.
+  IndexExpr unknown(int64_t least, int64_t greatest, int64_t width = 1);
   /// 0, 1, ..., width - 1.
   IndexExpr lanes(int64_t width);
   /// `x` brought into [least, greatest], as one term that later arithmetic does not look into.
@@ -89,6 +92,8 @@ public:
 
   /// As i64; or for a vector whose values fit, as i32.
   Lanes emit(const IndexExpr &x);
+  /// The inverse of emit. Any other integer is a variable of which nothing is known.
+  IndexExpr read(Value value);
   /// Whether least <= x < limit. Constant or uniform, wherever ranges and alignment show it.
   Lanes within(const IndexExpr &x, int64_t least, int64_t limit);
 
@@ -97,20 +102,29 @@ public:
                  function_ref<LanesList(IndexExpr, ArrayRef<Lanes>)> body);
   void loop(int64_t count, function_ref<void(IndexExpr)> body);
 
+  Writer &writer() const { return *w; }
+  /// The element type that `emit` gives `x`.
+  Type typeOf(const IndexExpr &x) const;
+
 private:
   friend IndexExpr operator/(const IndexExpr &x, int64_t divisor);
   Atom &addAtom(int64_t least, int64_t greatest, int64_t width);
   Atom &derive(const IndexExpr &x, int64_t least, int64_t greatest);
   IndexExpr quotient(const IndexExpr &dividend, int64_t divisor);
-  Lanes emit(const Atom &atom, Type type);
+  IndexExpr adopt(Value value, int64_t least, int64_t greatest);
+  Value emit(const Atom &atom);
   Lanes isNegative(const IndexExpr &x);
 
-  Writer &w;
+  Writer *w;
   std::deque<Atom> atoms;
   DenseMap<int64_t, const Atom *> laneAtoms;
   DenseMap<size_t, SmallVector<const Atom *, 1>> quotients;
   DenseMap<const Atom *, Lanes> emitted;
+  DenseMap<Value, IndexExpr> known;
 };
+
+/// Writes x as step * quotient + rest, where the least value of the rest is in [0, step).
+std::pair<IndexExpr, IndexExpr> splitMultiples(const IndexExpr &x, int64_t step);
 
 /// The row-major position of `coordinates`, and its inverse.
 IndexExpr flatten(ArrayRef<IndexExpr> coordinates, ArrayRef<int64_t> shape);

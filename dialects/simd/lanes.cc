@@ -24,9 +24,31 @@ SmallVector<Value> widened(ArrayRef<Lanes> list) {
   return llvm::map_to_vector(list, [&](Lanes lanes) { return lanes.widenTo(width).value(); });
 }
 
+/// The values of two integer scalars, if both are known. Sizes and bounds mostly are.
+std::optional<std::pair<APInt, APInt>> knownScalars(Lanes x, Lanes y) {
+  std::optional<int64_t> a = x.knownInteger(), b = a ? y.knownInteger() : std::nullopt;
+  if (!a || !b || x.width() > 1 || y.width() > 1)
+    return std::nullopt;
+  return std::pair(APInt(x.bits(), *a, /*isSigned=*/true), APInt(x.bits(), *b, true));
+}
+
+template <typename Op>
+std::optional<APInt> fold(const APInt &x, const APInt &y) {
+  if (std::is_same_v<Op, LLVM::AddOp> || std::is_same_v<Op, LLVM::SubOp>)
+    return std::is_same_v<Op, LLVM::AddOp> ? x + y : x - y;
+  if (std::is_same_v<Op, LLVM::MulOp>)
+    return x * y;
+  if ((std::is_same_v<Op, LLVM::UDivOp> || std::is_same_v<Op, LLVM::URemOp>) && !y.isZero())
+    return std::is_same_v<Op, LLVM::UDivOp> ? x.udiv(y) : x.urem(y);
+  return std::is_same_v<Op, LLVM::OrOp> ? std::optional(x | y) : std::nullopt;
+}
+
 template <typename IntegerOp, typename FloatOp = IntegerOp>
 Lanes binary(Lanes x, Lanes y) {
   Writer &w = x.writer();
+  if (auto known = knownScalars(x, y))
+    if (std::optional<APInt> result = fold<IntegerOp>(known->first, known->second))
+      return x.constant(result->getSExtValue());
   SmallVector<Value> operands = widened({x, y});
   if (x.isFloat())
     return w.wrap(FloatOp::create(w, operands[0], operands[1]));
@@ -35,6 +57,14 @@ Lanes binary(Lanes x, Lanes y) {
 
 Lanes compare(LLVM::ICmpPredicate onIntegers, LLVM::FCmpPredicate onFloats, Lanes x, Lanes y) {
   Writer &w = x.writer();
+  if (auto known = knownScalars(x, y)) {
+    using enum LLVM::ICmpPredicate;
+    const auto &[a, b] = *known;
+    return w.boolean(onIntegers == slt   ? a.slt(b)
+                     : onIntegers == sle ? a.sle(b)
+                     : onIntegers == ult ? a.ult(b)
+                                         : (a == b) == (onIntegers == eq));
+  }
   SmallVector<Value> operands = widened({x, y});
   if (x.isFloat())
     return w.wrap(LLVM::FCmpOp::create(w, onFloats, operands[0], operands[1]));
@@ -85,6 +115,12 @@ std::optional<int64_t> Lanes::knownInteger() const {
 Writer::Writer(Block *entry, Location location, const Cpu &cpu)
     : ImplicitLocOpBuilder(location, location.getContext()), entry(entry), target(cpu) {
   setInsertionPointToEnd(entry);
+  for (Operation &op : *entry) {
+    auto known = dyn_cast<LLVM::ConstantOp>(op);
+    if (!known)
+      break;
+    constants[known.getValue()] = known;
+  }
 }
 
 Lanes Writer::constant(TypedAttr value) {
@@ -132,6 +168,13 @@ void Writer::yield(ArrayRef<Lanes> values, TypeRange types) {
 
 LanesList Writer::loop(Lanes begin, Lanes end, int64_t step, ArrayRef<Lanes> inits,
                        function_ref<LanesList(Lanes, ArrayRef<Lanes>)> body) {
+  std::optional<int64_t> first = begin.knownInteger(), limit = end.knownInteger();
+  if (first && limit && *limit - *first <= step) {
+    LanesList state = *limit > *first ? body(begin, inits) : LanesList(inits);
+    for (auto [next, init] : llvm::zip_equal(state, inits))
+      next = next.widenTo(init.width());
+    return state;
+  }
   auto op = scf::ForOp::create(*this, begin.value(), end.value(), i64(step).value(),
                                valuesOf(inits), [](OpBuilder &, Location, Value, ValueRange) {});
   InsertionGuard guard(*this);
@@ -230,14 +273,20 @@ Lanes operator&(Lanes x, Lanes y) {
   return y.knownInteger() == -1 || x.knownInteger() == 0 ? x : binary<LLVM::AndOp>(x, y);
 }
 
-Lanes operator-(Lanes x, Lanes y) { return binary<LLVM::SubOp, LLVM::FSubOp>(x, y); }
+Lanes operator-(Lanes x, Lanes y) {
+  return y.width() == 1 && y.knownInteger() == 0 ? x : binary<LLVM::SubOp, LLVM::FSubOp>(x, y);
+}
+
+Lanes divideUnsigned(Lanes x, Lanes y) {
+  return y.width() == 1 && y.knownInteger() == 1 ? x : binary<LLVM::UDivOp>(x, y);
+}
+
 Lanes operator/(Lanes x, Lanes y) { return binary<LLVM::SDivOp, LLVM::FDivOp>(x, y); }
 Lanes operator%(Lanes x, Lanes y) { return binary<LLVM::SRemOp, LLVM::FRemOp>(x, y); }
 Lanes operator|(Lanes x, Lanes y) { return binary<LLVM::OrOp>(x, y); }
 Lanes operator^(Lanes x, Lanes y) { return binary<LLVM::XOrOp>(x, y); }
 Lanes operator<<(Lanes x, Lanes y) { return binary<LLVM::ShlOp>(x, y); }
 Lanes operator>>(Lanes x, Lanes y) { return binary<LLVM::AShrOp>(x, y); }
-Lanes divideUnsigned(Lanes x, Lanes y) { return binary<LLVM::UDivOp>(x, y); }
 Lanes remainderUnsigned(Lanes x, Lanes y) { return binary<LLVM::URemOp>(x, y); }
 Lanes shiftRightUnsigned(Lanes x, Lanes y) { return binary<LLVM::LShrOp>(x, y); }
 
@@ -332,6 +381,26 @@ Lanes shuffleLanes(Lanes x, Lanes y, ArrayRef<int64_t> lanes) {
 
 Lanes subvector(Lanes x, int64_t first, int64_t width) {
   return x.width() == 1 ? x : shuffleLanes(x, x, llvm::to_vector(llvm::seq(first, first + width)));
+}
+
+void transposeVectors(MutableArrayRef<Lanes> vectors) {
+  // Each round swaps the off-diagonal blocks of a size, which x86 and Arm both do in one shuffle.
+  int64_t side = std::ssize(vectors);
+  for (Lanes &vector : vectors)
+    vector = vector.widenTo(side);
+  for (int64_t block = 1; block < side; block *= 2)
+    for (int64_t i : llvm::seq(side)) {
+      if ((i & block) != 0)
+        continue;
+      SmallVector<int64_t> low, high;
+      for (int64_t lane : llvm::seq(side)) {
+        low.push_back((lane & block) != 0 ? side + lane - block : lane);
+        high.push_back(low.back() + block);
+      }
+      Lanes x = vectors[i], y = vectors[i + block];
+      vectors[i] = shuffleLanes(x, y, low);
+      vectors[i + block] = shuffleLanes(x, y, high);
+    }
 }
 
 Lanes any(Lanes mask) {

@@ -48,7 +48,7 @@ using LanesList = SmallVector<Lanes, 2>;
 /// Appends code to one function. The context must have the llvm and scf dialects loaded.
 class Writer : public ImplicitLocOpBuilder {
 public:
-  /// Writes at the end of `entry`, and keeps constants at its start.
+  /// Writes at the end of `entry`. Constants are kept at its start, and those there are reused.
   Writer(Block *entry, Location location, const Cpu &cpu);
 
   const Cpu &cpu() const { return target; }
@@ -65,7 +65,7 @@ public:
   bool canUse(Lanes lanes) const;
 
   /// for (i = begin; i < end; i += step) carried = body(i, carried), with i64 bounds. What the body
-  /// returns is widened to match `inits`.
+  /// returns is widened to match `inits`. A single trip is written without a loop.
   LanesList loop(Lanes begin, Lanes end, int64_t step, ArrayRef<Lanes> inits,
                  function_ref<LanesList(Lanes, ArrayRef<Lanes>)> body);
   void loop(Lanes begin, Lanes end, int64_t step, function_ref<void(Lanes)> body);
@@ -158,6 +158,8 @@ Lanes insertLane(Lanes x, int64_t lane, Lanes scalar);
 /// Picks from the lanes of x followed by those of y, which has the same type.
 Lanes shuffleLanes(Lanes x, Lanes y, ArrayRef<int64_t> lanes);
 Lanes subvector(Lanes x, int64_t first, int64_t width);
+/// Exchanges the lane number with the vector's number in a square of a power-of-two size.
+void transposeVectors(MutableArrayRef<Lanes> vectors);
 /// Whether any lane of an i1 vector is set, as a scalar.
 Lanes any(Lanes mask);
 /// Combines the lanes into a scalar, by halves.

@@ -1,4 +1,4 @@
-// Loads and stores at symbolic indices, each in the cheapest form that its lanes allow.
+// Buffers of the tile dialect, and loads and stores at symbolic indices.
 #ifndef PLAIT_DIALECTS_SIMD_MEMORY_H
 #define PLAIT_DIALECTS_SIMD_MEMORY_H
 
@@ -8,31 +8,62 @@ namespace mlir::plait::simd {
 
 /// A flat array. Integers of under 8 bits take a byte each.
 struct Memory {
-  Lanes pointer;
+  Memory() = default;
+  /// `buffer` is a memref.
+  explicit Memory(Lanes buffer);
+
+  Lanes buffer;
   Type element;
   int64_t size = 0;
-  /// Nothing in this function writes it, so its loads may move past any store.
-  bool isReadOnly = false;
 };
 
-Type pointerType(MLIRContext *context);
+/// Memory of this thread, until the kernel returns.
+Memory allocate(Writer &w, Type element, int64_t count);
 
-/// pointer + offset elements.
-Lanes advance(Lanes pointer, Type element, Lanes offset);
-Lanes addressOf(IndexSpace &space, const Memory &memory, const IndexExpr &position);
+/// A position in a buffer, whose arithmetic need not be symbolic.
+struct Address {
+  Memory memory;
+  Lanes position;
 
-/// Consecutive elements. `element` takes whole bytes.
-Lanes loadAt(Lanes pointer, Type element, int64_t width = 1);
-void storeAt(Lanes pointer, Lanes value);
-/// Asks for the cache line, which need not exist. One that `isFar` ahead stops short of L1.
-void prefetch(Lanes pointer, bool isFar = false);
-/// Stack memory that lasts as long as the function.
-Lanes allocateOnStack(Writer &w, Type element, int64_t count);
+  Address operator+(Lanes offset) const { return {memory, position + offset}; }
+};
+
+/// What a tile.tensor says.
+struct StridedTensor {
+  /// Nothing if `tensor` is made by another op.
+  static std::optional<StridedTensor> match(IndexSpace &space, Value tensor);
+  IndexExpr positionOf(ArrayRef<IndexExpr> coordinates) const;
+
+  Memory memory;
+  IndexExpr offset;
+  ArrayRef<int64_t> strides;
+};
+
+/// Consecutive elements.
+Lanes loadAt(const Address &address, int64_t width = 1);
+void storeAt(const Address &address, Lanes value);
+/// Asks for the cache line `skip` bytes on, which need not exist. One that `isFar` ahead stops
+/// short of L1.
+void prefetch(const Address &address, Lanes skip, bool isFar);
 
 /// Lanes where `valid` is false may be out of bounds, and get any value. It may be null.
 Lanes load(IndexSpace &space, const Memory &memory, const IndexExpr &position, Lanes valid = {});
 /// Writes the lanes in order.
 void store(IndexSpace &space, const Memory &memory, const IndexExpr &position, Lanes value);
+
+/// How the lanes of a position lie in memory, where that is known at compile time.
+struct LanePattern {
+  static std::optional<LanePattern> of(const IndexExpr &position);
+
+  bool isConsecutive() const { return llvm::equal(offsets, llvm::seq(std::ssize(offsets))); }
+  /// Whether the lanes are close enough to be loaded as one run, and then shuffled.
+  bool isOneRun() const { return span <= 4 * std::ssize(offsets); }
+
+  /// From the position's uniform part.
+  SmallVector<int64_t> offsets;
+  /// The least offset, and the number of elements from there to the greatest.
+  int64_t first, span;
+};
 
 /// A rough count of the instructions that loading at `position` takes, with `lanes` in a register.
 int64_t accessCost(const IndexExpr &position, int64_t lanes);

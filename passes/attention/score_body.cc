@@ -19,9 +19,14 @@ Value ScoreBody::matrices(const Mapped &x, int64_t axis, const Dims &features) c
 }
 
 Value ScoreBody::capture(const Mapped &x) {
-  captures.push_back(space.toBatchMajor(outer, x, {Dims{space.queryAxis}, Dims{space.keyAxis}},
-                                        /*repeats=*/false));
-  return body.addArgument(scalarType(plait::elementOf(x.value)), b.getLoc());
+  Value tensor =
+      space.toBatchMajor(outer, x, {Dims{space.queryAxis}, Dims{space.keyAxis}}, /*repeats=*/false);
+  // A mask is transposed as it is packed, which takes many shuffles for narrow elements.
+  Type element = plait::elementOf(tensor);
+  bool isWidened = element.isInteger() && elementBytes(element) < 4;
+  captures.push_back(isWidened ? outer.convert(tensor, outer.getI32Type()) : tensor);
+  return b.convert(body.addArgument(scalarType(plait::elementOf(captures.back())), b.getLoc()),
+                   element);
 }
 
 Value ScoreBody::compute(const Mapped &x) {

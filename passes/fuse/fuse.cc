@@ -62,8 +62,9 @@ private:
 
 plan::KernelOp KernelTable::kernelFor(const Outline &outline) {
   Operation *last = outline.group.stages.back();
+  Blocking blocking = outline.group.blocking;
   ImplicitLocOpBuilder builder(last->getLoc(), module.getContext());
-  auto kernel = plan::KernelOp::create(builder, "kernel", outline.group.blocks,
+  auto kernel = plan::KernelOp::create(builder, "kernel", blocking.rows, blocking.blockRows,
                                        llvm::to_vector(llvm::seq<int64_t>(outline.targets)));
   Block *body = builder.createBlock(&kernel.getBody());
   IRMapping mapping;
@@ -72,7 +73,7 @@ plan::KernelOp KernelTable::kernelFor(const Outline &outline) {
     if (i >= outline.targets)
       mapping.map(input, argument);
   }
-  llvm::hash_code hash = llvm::hash_value(outline.group.blocks);
+  llvm::hash_code hash = llvm::hash_combine(blocking.rows, blocking.blockRows);
   for (Operation *op : outline.ops) {
     Operation *clone = builder.clone(*op, mapping);
     hash = llvm::hash_combine(
@@ -86,7 +87,7 @@ plan::KernelOp KernelTable::kernelFor(const Outline &outline) {
 
   auto &candidates = known[static_cast<unsigned>(hash) >> 1];
   for (plan::KernelOp other : candidates)
-    if (other.getBlocks() == kernel.getBlocks() &&
+    if (other.getRows() == kernel.getRows() && other.getBlockRows() == kernel.getBlockRows() &&
         OperationEquivalence::isRegionEquivalentTo(&other.getBody(), &kernel.getBody(),
                                                    OperationEquivalence::IgnoreLocations)) {
       kernel.erase();

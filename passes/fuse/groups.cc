@@ -11,11 +11,8 @@ namespace mlir::plait {
 namespace {
 
 // Sizes of a block's largest tensor, in elements. A few tensors of the ideal size fit any L1 cache,
-// and a few of the greatest any L2.
-constexpr int64_t kLeastBlock = 256, kIdealBlock = 2048, kGreatestBlock = 32768;
-// With products, a block must have enough rows to repay reading the other operand.
-constexpr int64_t kLeastProductRows = 48, kGreatestProductBlock = 65536,
-                  kGreatestSharedOperand = 131072;
+// and a few of the usual limit any L2. One row may be longer, while it still gains from the L3.
+constexpr int64_t kLeastBlock = 256, kIdealBlock = 2048, kUsualLimit = 32768, kLongestRow = 262144;
 constexpr size_t kMaxStages = 24;
 
 /// The greatest n such that, with both cut into n equal runs, a run of the result needs only the
@@ -49,14 +46,13 @@ int64_t sharedRuns(OpOperand &operand) {
 
 /// What decides whether stages can be cut into blocks together.
 struct Extent {
-  /// The number of blocks must divide this.
+  /// Into how many runs every stage can be cut, so that each needs only the same run of the others.
   int64_t runs = 0;
-  /// If it divides this too, the largest tensor keeps its rows whole.
+  /// The number of rows of the largest tensor.
   int64_t wholeRows = 0;
   int64_t largest = 0, ops = 0;
   double work = 0;
-  /// The batch and row counts of the tiled products.
-  SmallVector<std::pair<int64_t, int64_t>, 2> products;
+  bool hasProducts = false;
 
   void include(Value tensor) {
     if (countOf(tensor) <= largest)
@@ -71,38 +67,24 @@ struct Extent {
     largest = std::max(largest, other.largest);
     ops += other.ops;
     work += other.work;
-    products.append(other.products);
+    hasProducts |= other.hasProducts;
   }
 
-  /// Each product's block must be whole matrices, or enough rows of one.
-  bool suitsProducts(int64_t blocks) const {
-    return llvm::all_of(products, [&](auto product) {
-      auto [batch, rows] = product;
-      return batch % blocks == 0 || (blocks % batch == 0 && rows % (blocks / batch) == 0 &&
-                                     rows / (blocks / batch) >= kLeastProductRows);
-    });
-  }
-
-  std::optional<int64_t> chooseBlocks() const {
-    if (work < kParallelWork && largest <= kGreatestBlock)
-      return products.empty() ? std::optional<int64_t>(1) : std::nullopt;
-    int64_t greatest = products.empty() ? kGreatestBlock : kGreatestProductBlock;
+  std::optional<Blocking> chooseBlocks() const {
+    if (work < kParallelWork && largest <= kUsualLimit)
+      return hasProducts ? std::nullopt : std::optional(Blocking());
     // Few blocks balance badly between threads.
-    int64_t fewest = std::max<int64_t>(llvm::divideCeilSigned(largest, greatest),
-                                       work < 16 * kParallelWork ? 2 : 8);
-    int64_t ideal = std::max(fewest, largest / kIdealBlock);
-    for (int64_t multiple : {std::gcd(runs, wholeRows), runs}) {
-      // Sizes are searched rather than counts, so that the time does not grow with the tensor.
-      std::optional<int64_t> best;
-      for (int64_t taken = 1; taken <= std::min(multiple / fewest, greatest); ++taken) {
-        int64_t blocks = multiple / taken;
-        if (best && blocks < ideal)
-          break;
-        if (multiple % taken == 0 && largest / blocks >= kLeastBlock && suitsProducts(blocks))
-          best = blocks;
-      }
-      if (best)
-        return best;
+    int64_t fewest = work < 16 * kParallelWork ? 2 : 8;
+    // A block keeps the rows of the largest tensor whole, if it can.
+    for (int64_t rows : {std::gcd(runs, wholeRows), runs}) {
+      int64_t rowSize = largest / rows;
+      if (rows < fewest || rowSize > kLongestRow)
+        continue;
+      // With a power of two, what has one element for each row fills its vectors.
+      auto blockRows = static_cast<int64_t>(
+          llvm::bit_floor<uint64_t>(std::clamp<int64_t>(kIdealBlock / rowSize, 1, rows / fewest)));
+      if (blockRows * rowSize >= kLeastBlock)
+        return Blocking{rows, blockRows};
     }
     return std::nullopt;
   }
@@ -155,9 +137,10 @@ void Grouper::add(Operation *root) {
     if (op->hasAttr(plan::kTilingAttr)) {
       Product product = cast<IsProduct>(op).getProduct();
       int64_t batch = llvm::product_of(product.batch), columns = llvm::product_of(product.columns);
-      extent.products.emplace_back(batch, llvm::product_of(product.rows));
-      canShare &= isa<DotOp>(op) && batch > 1 && columns > 1 &&
-                  countOf(product.rhs) / batch <= kGreatestSharedOperand;
+      // A block is whole matrices, since fewer rows would not repay reading the other operand.
+      extent.hasProducts = true;
+      extent.runs = std::gcd(extent.runs, batch);
+      canShare &= isa<DotOp>(op) && batch > 1 && columns > 1;
     }
     for (OpOperand &operand : op->getOpOperands()) {
       Operation *producer = operand.get().getDefiningOp();
@@ -199,8 +182,9 @@ SmallVector<StageGroup> Grouper::run(Block &block) {
   SmallVector<StageGroup> result;
   for (const Group &group : groups)
     if (!group.stages.empty())
-      result.push_back(
-          {group.stages, group.stages.size() == 1 ? 1 : group.extent.chooseBlocks().value_or(1)});
+      result.push_back({group.stages, group.stages.size() == 1
+                                          ? Blocking()
+                                          : group.extent.chooseBlocks().value_or(Blocking())});
   return result;
 }
 

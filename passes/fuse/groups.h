@@ -6,10 +6,15 @@
 
 namespace mlir::plait {
 
-/// Stages in order, and the number of blocks to cut them into. See plan.kernel.
+/// Stages are seen as `rows` equal rows, and computed `blockRows` at a time. See plan.kernel.
+struct Blocking {
+  int64_t rows = 1, blockRows = 1;
+};
+
 struct StageGroup {
+  /// In order.
   SmallVector<Operation *> stages;
-  int64_t blocks = 1;
+  Blocking blocking;
 };
 
 /// Groups the stages of `block` that work row by row on each other's results, such as the maximum,

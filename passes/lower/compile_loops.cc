@@ -1,7 +1,9 @@
 // Turns each loop without collectives into one native function, so that an iteration costs no more
 // than its kernels. Small kernels are inlined, and small buffers become local variables.
+#include "dialects/plan/plan.h"
+#include "dialects/tile/tile.h"
+#include "passes/lower/function_writer.h"
 #include "passes/passes.h"
-#include "passes/tile/kernel_writer.h"
 #include "plait/abi.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -216,11 +218,11 @@ struct CompileLoops : impl::CompileLoopsBase<CompileLoops> {
   }
 
   void runOnOperation() override {
-    if (auto kernels = getOperation().getOps<plan::KernelOp>(); !kernels.empty()) {
-      emitError((*kernels.begin()).getLoc(),
-                "this kernel has no code; run plait-emit-kernels first");
-      return signalPassFailure();
-    }
+    for (Operation &op : getOperation().getOps())
+      if (isa<plan::KernelOp, tile::KernelOp>(op)) {
+        emitError(op.getLoc(), "this kernel has no code; run plait-lower-to-llvm first");
+        return signalPassFailure();
+      }
     SmallVector<plan::LoopOp> loops;
     for (auto program : getOperation().getOps<plan::ProgramOp>())
       program.walk<WalkOrder::PreOrder>([&](plan::LoopOp loop) {

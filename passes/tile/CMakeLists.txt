@@ -2,22 +2,10 @@ plait_pass_library(plait_tile
   attention.cc
   attention_packing.cc
   attention_skipping.cc
-  emit_kernels.cc
-  hoist_packing.cc
+  gemm.cc
+  gemm_prefetching.cc
+  gemm_view.cc
   intervals.cc
-  kernel_writer.cc
-  loop_nest.cc
-  product.cc
-  product_fetching.cc
-  product_packed.cc
-  product_packing.cc
-  product_pairs.cc
-  product_registers.cc
-  product_unpacked.cc
-  product_view.cc
-  reduce.cc
-  scan.cc
-  scatter.cc
-  sort.cc
+  tile_kernels.cc
   tile_products.cc
-  LINKS plait_fuse plait_abi)
+  LINKS plait_kernel)

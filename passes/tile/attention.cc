@@ -1,7 +1,5 @@
 #include "dialects/simd/math.h"
-#include "passes/tile/attention_writer.h"
-#include "passes/tile/product_registers.h"
-#include "passes/tile/stage_writers.h"
+#include "passes/tile/attention_tiler.h"
 
 #include <cmath>
 #include <numeric>
@@ -15,10 +13,10 @@ int64_t roundUp(int64_t size, int64_t unit) { return llvm::divideCeilSigned(size
 
 } // namespace
 
-AttentionWriter::AttentionWriter(KernelWriter &k, Operation *attention)
-    : k(k), w(k.w), op(attention), element(elementOf(op.queries[0])), lanes(k.lanesFor(element)),
-      panelWidth(std::min(k.cpu().panelVectors() * lanes, roundUp(op.queryCount, lanes))),
-      tileRows(k.cpu().hasFma ? 6 : 4) {
+AttentionTiler::AttentionTiler(KernelBuilder &k, Operation *attention, ArrayRef<Value> places)
+    : k(k), w(k.w), op(attention), places(places), kind(simd::MicrokernelKind::choose(k.cpu())),
+      element(elementOf(op.queries[0])), lanes(k.lanesFor(element)),
+      panelWidth(std::min(kind.vectors * lanes, roundUp(op.queryCount, lanes))) {
   int64_t allPanels = llvm::divideCeilSigned(op.queryCount, panelWidth);
   int64_t blocks = llvm::divideCeilSigned(allPanels, kBlockQueries / panelWidth);
   blockQueries = llvm::divideCeilSigned(allPanels, blocks) * panelWidth;
@@ -36,15 +34,10 @@ AttentionWriter::AttentionWriter(KernelWriter &k, Operation *attention)
     packedQueryValues.push_back(block(element, roundUp(widthOf(x), lanes)));
   while (scores.size() < std::max(op.queries.size(), op.values.size() + op.queryValues.size()))
     scores.push_back(block(element, kBlockKeys));
-  for (Value x : op.captures) {
-    Type type = elementBytes(elementOf(x)) < 4 ? w.getI32Type() : registerType(elementOf(x));
-    Memory &memory = packedCaptures.emplace_back();
-    if (variesByQuery(x)) {
-      memory = block(type, variesByKey(x) ? kBlockKeys + 2 * kSquare : 1);
-      if (variesByKey(x))
-        memory.pointer = at(memory, w.i64(kSquare), w.i64(0));
-    }
-  }
+  for (Value x : op.captures)
+    packedCaptures.push_back(
+        variesByQuery(x) ? block(arithmeticType(elementOf(x)), variesByKey(x) ? kBlockKeys : 1)
+                         : Memory());
   maxima = block(element, 1);
   totals = block(element, 1);
   ceilings = k.scratch(w.getF64Type(), llvm::divideCeilSigned(op.keyCount, kGroupKeys));
@@ -54,7 +47,7 @@ AttentionWriter::AttentionWriter(KernelWriter &k, Operation *attention)
     simd::store(k.space, measuredBatches, i, w.i64(-1));
 }
 
-void AttentionWriter::write() {
+void AttentionTiler::write() {
   int64_t blocks = llvm::divideCeilSigned(op.queryCount, blockQueries);
   // Blocks that add to the same sums over the queries must stay on one thread.
   int64_t parts = op.queryValues.empty() ? blocks : shapeOf(op.op->getResults().back())[0];
@@ -62,10 +55,9 @@ void AttentionWriter::write() {
   k.forUnits(entries * parts, [&](const IndexExpr &unit) {
     batch = unit / parts;
     part = unit % parts;
-    for (Value result : op.op->getResults().take_back(op.queryValues.size())) {
-      int64_t count = op.keyCount * widthOf(result);
-      fill(simd::addressOf(k.space, k.memoryOf(result), (part * entries + batch) * count), count,
-           0);
+    for (Value place : places.take_back(op.queryValues.size())) {
+      int64_t count = op.keyCount * widthOf(place);
+      fill(addressOf(place, (part * entries + batch) * count), count, 0);
     }
     // Under a causal mask later queries see more keys. They go first, and each part gets its share.
     w.loop(k.space.emit(part), w.i64(blocks), parts, [&](Lanes fromLast) {
@@ -77,49 +69,56 @@ void AttentionWriter::write() {
   });
 }
 
-void AttentionWriter::writeQueryBlock() {
+void AttentionTiler::writeQueryBlock() {
   for (auto [x, packed] : llvm::zip_equal(op.queries, packedQueries))
     packTransposed(x, {w.i64(0), w.i64(widthOf(x))}, packed);
   for (auto [x, packed] : llvm::zip_equal(op.captures, packedCaptures))
     if (variesByQuery(x) && !variesByKey(x))
-      packRows(x, queries.first, panels * panelWidth, packed.pointer, 1);
+      packTransposed(x, {w.i64(0), w.i64(1)}, packed);
   for (auto [x, packed] : llvm::zip_equal(op.queryValues, packedQueryValues))
-    packRows(x, queries.first, queries.count, packed.pointer, packed.size / blockQueries);
+    packRows(x, queries, blockQueries, packed, packed.size / blockQueries);
   for (const Memory &sum : sums)
-    fill(sum.pointer, sum.size, 0);
+    fill({sum, w.i64(0)}, sum.size, 0);
   if (op.isForward) {
-    fill(maxima.pointer, blockQueries, -INFINITY);
-    fill(totals.pointer, blockQueries, 0);
+    fill({maxima, w.i64(0)}, blockQueries, -INFINITY);
+    fill({totals, w.i64(0)}, blockQueries, 0);
   }
   forEachKeyBlock([&](const Run &keys) { writeKeyBlock(keys); });
   if (op.isForward)
     finishSoftmax();
-  for (auto [sum, result] : llvm::zip(sums, op.op->getResults().drop_front(op.isForward ? 2 : 0)))
-    storeTransposed(sum, result);
+  for (auto [sum, place] : llvm::zip(sums, places.drop_front(op.isForward ? 2 : 0)))
+    storeTransposed(sum, place);
 }
 
-void AttentionWriter::multiply(const Gemm &gemm, Lanes row, int64_t rows, int64_t column,
-                               Lanes count, int64_t columns) {
-  // A tile of 24 vectors hides the loop's cost, and unrolled it makes LLVM spill.
-  int64_t unroll = columns > 2 * lanes ? 1 : std::gcd(gemm.depthUnit, 4);
-  Microkernel kernel{element, rows, columns, gemm.rhsStride, gemm.lhsDepthStride, unroll, false};
-  kernel.call(k,
-              {simd::advance(gemm.lhs, element, row * gemm.lhsRowStride), w.i64(gemm.lhsRowStride),
-               simd::advance(gemm.rhs, element, w.i64(column)), w.i64(columns), count,
-               simd::advance(gemm.result, element, row * gemm.resultStride + column),
-               w.i64(gemm.resultStride), gemm.depth, w.boolean(gemm.accumulates)});
+void AttentionTiler::multiply(const Gemm &gemm, Lanes row, int64_t rows, int64_t column,
+                              Lanes count, int64_t columns) {
+  auto operand = [&](const Address &first, Lanes offset, int64_t stride) {
+    return std::tuple(first.memory.buffer.value(), (first + offset).position.value(),
+                      w.i64(stride).value());
+  };
+  auto [lhs, lhsAt, lhsStride] = operand(gemm.lhs, row * gemm.lhsRowStride, gemm.lhsRowStride);
+  auto [rhs, rhsAt, rhsStride] = operand(gemm.rhs, w.i64(column), columns);
+  auto [out, outAt, outStride] =
+      operand(gemm.result, row * gemm.resultStride + column, gemm.resultStride);
+  tile::MicrokernelOp::create(
+      w, lhs, lhsAt, lhsStride, rhs, rhsAt, rhsStride, out, outAt, outStride, count.value(),
+      gemm.depth.value(), w.boolean(gemm.accumulates).value(), Value(), kind.name, rows, columns,
+      gemm.lhsDepthStride, gemm.rhsStride,
+      simd::MicrokernelKind::unrollFor(llvm::divideCeilSigned(columns, lanes), gemm.depthUnit));
 }
 
-void AttentionWriter::writeKeyBlock(const Run &keys) {
-  Lanes padded = divideUnsigned(keys.count + (tileRows - 1), w.i64(tileRows)) * tileRows;
+void AttentionTiler::writeKeyBlock(const Run &keys) {
+  Lanes zero = w.i64(0);
   for (auto [x, packed, product] : llvm::zip(op.keys, packedQueries, scores)) {
     int64_t depth = widthOf(x);
-    packRows(x, keys.first, padded, packedKeys.pointer, depth);
-    Gemm gemm{
-        packedKeys.pointer, depth,        1,     packed.pointer, blockQueries, product.pointer,
-        blockQueries,       w.i64(depth), depth, false};
-    w.loop(w.i64(0), padded, tileRows,
-           [&](Lanes row) { multiply(gemm, row, tileRows, 0, panels, panelWidth); });
+    packRows(x, keys, kGroupKeys, packedKeys, depth);
+    Gemm gemm{{packedKeys, zero},   depth,        1,
+              {packed, zero},       blockQueries, {product, zero},
+              blockQueries,         w.i64(depth), depth,
+              /*accumulates=*/false};
+    // The last tile may run on into stale rows, whose scores are not used.
+    w.loop(zero, keys.count, kind.rows,
+           [&](Lanes row) { multiply(gemm, row, kind.rows, 0, panels, panelWidth); });
   }
   for (auto [x, packed] : llvm::zip_equal(op.captures, packedCaptures))
     if (variesByQuery(x) && variesByKey(x))
@@ -134,30 +133,29 @@ void AttentionWriter::writeKeyBlock(const Run &keys) {
     addQuerySums(keys, number);
 }
 
-LanesList AttentionWriter::argumentsAt(const Run &keys, Lanes key, Lanes query) {
+LanesList AttentionTiler::argumentsAt(const Run &keys, Lanes key, Lanes query) {
   LanesList arguments;
   for (const Memory &product : ArrayRef(scores).take_front(op.queries.size()))
-    arguments.push_back(simd::loadAt(at(product, key, query), element, panelWidth));
+    arguments.push_back(simd::loadAt(at(product, key, query), panelWidth));
   for (auto [x, packed] : llvm::zip_equal(op.captures, packedCaptures)) {
     if (!variesByQuery(x)) {
       arguments.push_back(read(x, 0, below(keys.first + key, op.keyCount)));
       continue;
     }
-    Lanes place = at(packed, variesByKey(x) ? key : w.i64(0), query);
-    arguments.push_back(
-        convert(simd::loadAt(place, packed.element, panelWidth), registerType(elementOf(x))));
+    Address place = at(packed, variesByKey(x) ? key : w.i64(0), query);
+    arguments.push_back(fromArithmetic(simd::loadAt(place, panelWidth), elementOf(x)));
   }
   return arguments;
 }
 
 // The weights and the sums are kept divided by the total so far. Sums of values then stay within
 // the range of the values, where dividing at the end could overflow.
-void AttentionWriter::writeSoftmax(const Run &keys) {
+void AttentionTiler::writeSoftmax(const Run &keys) {
   ValueRange yielded = op.body().front().getTerminator()->getOperands();
   Lanes zero = w.i64(0);
   forEachPanel([&](Lanes query) {
     auto load = [&](const Memory &block, Lanes row) {
-      return simd::loadAt(at(block, row, query), element, panelWidth);
+      return simd::loadAt(at(block, row, query), panelWidth);
     };
     auto store = [&](const Memory &block, Lanes row, Lanes x) {
       simd::storeAt(at(block, row, query), x.widenTo(panelWidth));
@@ -193,15 +191,14 @@ void AttentionWriter::writeSoftmax(const Run &keys) {
   });
 }
 
-void AttentionWriter::finishSoftmax() {
+void AttentionTiler::finishSoftmax() {
   w.loop(w.i64(0), queries.count, 1, [&](Lanes query) {
-    Lanes total = simd::loadAt(at(totals, w.i64(0), query), element);
-    Lanes maximum = simd::loadAt(at(maxima, w.i64(0), query), element);
+    Lanes total = simd::loadAt(at(totals, w.i64(0), query));
+    Lanes maximum = simd::loadAt(at(maxima, w.i64(0), query));
     IndexExpr position = batch * op.queryCount + below(queries.first + query, op.queryCount);
     // The running maximum passes over a NaN, which the total keeps.
-    simd::store(k.space, k.memoryOf(op.op->getResult(0)), position,
-                select(total != total, total, maximum));
-    simd::store(k.space, k.memoryOf(op.op->getResult(1)), position, total);
+    simd::storeAt(addressOf(places[0], position), select(total != total, total, maximum));
+    simd::storeAt(addressOf(places[1], position), total);
     if (!sums.empty())
       w.when(total == 0, [&] {
         w.loop(w.i64(0), w.i64(widthOf(op.values[0])), 1,
@@ -210,7 +207,7 @@ void AttentionWriter::finishSoftmax() {
   });
 }
 
-void AttentionWriter::writeWeights(const Run &keys) {
+void AttentionTiler::writeWeights(const Run &keys) {
   forEachPanel([&](Lanes query) {
     w.loop(w.i64(0), keys.count, 1, [&](Lanes key) {
       LanesList weights = k.emitter.apply(op.body(), argumentsAt(keys, key, query));
@@ -220,38 +217,39 @@ void AttentionWriter::writeWeights(const Run &keys) {
   });
 }
 
-void AttentionWriter::addKeySums(const Run &keys, size_t number) {
-  int64_t width = widthOf(op.values[number]), left = width % tileRows;
-  packRows(op.values[number], keys.first, keys.count, packedKeys.pointer, width);
-  Gemm gemm{packedKeys.pointer,
+void AttentionTiler::addKeySums(const Run &keys, size_t number) {
+  int64_t width = widthOf(op.values[number]), left = width % kind.rows;
+  packRows(op.values[number], keys, kGroupKeys, packedKeys, width);
+  Lanes zero = w.i64(0);
+  Gemm gemm{{packedKeys, zero},
             1,
             width,
-            scores[number].pointer,
+            {scores[number], zero},
             blockQueries,
-            sums[number].pointer,
+            {sums[number], zero},
             blockQueries,
             keys.count,
             std::gcd(op.keyCount, kGroupKeys),
-            true};
-  if (width >= tileRows)
-    w.loop(w.i64(0), w.i64(width - left), tileRows,
-           [&](Lanes row) { multiply(gemm, row, tileRows, 0, panels, panelWidth); });
+            /*accumulates=*/true};
+  if (width >= kind.rows)
+    w.loop(w.i64(0), w.i64(width - left), kind.rows,
+           [&](Lanes row) { multiply(gemm, row, kind.rows, 0, panels, panelWidth); });
   if (left > 0)
     multiply(gemm, w.i64(width - left), left, 0, panels, panelWidth);
 }
 
-void AttentionWriter::addQuerySums(const Run &keys, size_t number) {
-  Value result = op.op->getResult(op.values.size() + number);
-  int64_t width = widthOf(result), columns = k.cpu().panelVectors() * lanes;
+void AttentionTiler::addQuerySums(const Run &keys, size_t number) {
+  Value result = places[op.values.size() + number];
+  int64_t width = widthOf(result), columns = kind.vectors * lanes;
   IndexExpr firstRow =
       (part * llvm::product_of(op.batch) + batch) * op.keyCount + below(keys.first, op.keyCount);
   const Memory &packed = packedQueryValues[number];
-  Gemm gemm{scores[op.values.size() + number].pointer,
+  Gemm gemm{{scores[op.values.size() + number], w.i64(0)},
             blockQueries,
             1,
-            packed.pointer,
+            {packed, w.i64(0)},
             packed.size / blockQueries,
-            simd::addressOf(k.space, k.memoryOf(result), firstRow * width),
+            addressOf(result, firstRow * width),
             width,
             queries.count,
             std::gcd(op.queryCount, blockQueries),
@@ -262,12 +260,14 @@ void AttentionWriter::addQuerySums(const Run &keys, size_t number) {
     if (width % columns > 0)
       multiply(gemm, row, rows, width - width % columns, w.i64(1), width % columns);
   };
-  Lanes whole = keys.count - remainderUnsigned(keys.count, w.i64(tileRows));
-  w.loop(w.i64(0), whole, tileRows, [&](Lanes row) { strip(row, tileRows); });
-  if (int64_t left = op.keyCount % tileRows; left > 0)
+  Lanes whole = keys.count - remainderUnsigned(keys.count, w.i64(kind.rows));
+  w.loop(w.i64(0), whole, kind.rows, [&](Lanes row) { strip(row, kind.rows); });
+  if (int64_t left = op.keyCount % kind.rows; left > 0)
     w.when(whole < keys.count, [&] { strip(whole, left); });
 }
 
-void emitAttention(KernelWriter &k, Operation *op) { AttentionWriter(k, op).write(); }
+void tileAttention(KernelBuilder &k, Operation *op, ArrayRef<Value> places) {
+  AttentionTiler(k, op, places).write();
+}
 
 } // namespace mlir::plait

@@ -1,7 +1,7 @@
 // Which keys a block of queries may leave out. The body is evaluated on intervals for each group of
 // keys, at run time, so any mask or bias counts, and only weights that are exactly zero are
 // skipped.
-#include "passes/tile/attention_writer.h"
+#include "passes/tile/attention_tiler.h"
 
 #include <cmath>
 
@@ -13,7 +13,7 @@ Lanes greaterMagnitude(Lanes x, Lanes y) { return simd::apply("llvm.umax", {x, y
 
 } // namespace
 
-SmallVector<bool> AttentionWriter::findBiasedProducts() const {
+SmallVector<bool> AttentionTiler::findBiasedProducts() const {
   // For each value, the arguments that it depends on.
   DenseMap<Value, llvm::BitVector> sources;
   unsigned count = op.body().getNumArguments(), products = op.queries.size();
@@ -43,7 +43,7 @@ SmallVector<bool> AttentionWriter::findBiasedProducts() const {
 }
 
 // No product exceeds the greatest sum of a query's magnitudes times the greatest of any key's.
-Interval AttentionWriter::boundProduct(size_t number) {
+Interval AttentionTiler::boundProduct(size_t number) {
   Value keys = op.keys[number];
   int64_t depth = shapeOf(keys).back(), place = static_cast<int64_t>(number);
   Lanes zero = w.integer(w.getIntegerType(element.getIntOrFloatBitWidth()), 0);
@@ -66,8 +66,8 @@ Interval AttentionWriter::boundProduct(size_t number) {
                Lanes sum =
                    w.loop(w.i64(0), w.i64(depth), 1, w.floating(element, 0).widenTo(panelWidth),
                           [&](Lanes row, ArrayRef<Lanes> partial) -> LanesList {
-                            Lanes cell = at(packedQueries[number], row, query);
-                            return {partial[0] + abs(simd::loadAt(cell, element, panelWidth))};
+                            Address cell = at(packedQueries[number], row, query);
+                            return {partial[0] + abs(simd::loadAt(cell, panelWidth))};
                           })[0];
                return {greaterMagnitude(sofar[0], bitsOf(abs(sum)))};
              })[0];
@@ -77,7 +77,7 @@ Interval AttentionWriter::boundProduct(size_t number) {
   return {-bound, bound};
 }
 
-Interval AttentionWriter::boundCapture(Value capture, const Run &keys) {
+Interval AttentionTiler::boundCapture(Value capture, const Run &keys) {
   Type type = elementOf(capture);
   bool isUnsigned = type.isUnsignedInteger() || type.isInteger(1);
   int64_t size = shapeOf(capture).back(), width = std::min(size, kSquare);
@@ -113,7 +113,7 @@ Interval AttentionWriter::boundCapture(Value capture, const Run &keys) {
   return {end(BinaryKind::Min, state[0]), end(BinaryKind::Max, state[1])};
 }
 
-Lanes AttentionWriter::boundKeyGroups() {
+Lanes AttentionTiler::boundKeyGroups() {
   Lanes infinity = w.floating(w.getF64Type(), INFINITY);
   SmallVector<Interval> bounds;
   for (auto [number, isBiased] : llvm::enumerate(findBiasedProducts()))
@@ -138,7 +138,7 @@ Lanes AttentionWriter::boundKeyGroups() {
   })[0];
 }
 
-void AttentionWriter::forEachKeyBlock(function_ref<void(const Run &)> body) {
+void AttentionTiler::forEachKeyBlock(function_ref<void(const Run &)> body) {
   auto keysFrom = [&](Lanes first, Lanes count) {
     body({first, simd::min(op.keyCount - first, count)});
   };
@@ -155,8 +155,8 @@ void AttentionWriter::forEachKeyBlock(function_ref<void(const Run &)> body) {
   auto leastMaximum = [&] {
     Lanes least = w.loop(w.i64(0), queries.count, 1, w.floating(element, INFINITY),
                          [&](Lanes query, ArrayRef<Lanes> sofar) -> LanesList {
-                           Lanes cell = at(maxima, w.i64(0), query);
-                           return {simd::min(simd::loadAt(cell, element), sofar[0])};
+                           Address cell = at(maxima, w.i64(0), query);
+                           return {simd::min(simd::loadAt(cell), sofar[0])};
                          })[0];
     return LanesList{convert(least, w.getF64Type())};
   };

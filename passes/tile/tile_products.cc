@@ -1,15 +1,12 @@
 // Chooses how each matrix product and convolution is cut up, from its shape, the layout of its
-// operands and the description of the CPU. The runs of the depth never depend on the number of
-// threads, and so neither do the bits of the result.
+// operands and the description of the CPU. The K blocks never depend on the number of threads, and
+// so neither do the bits of the result.
 #include "passes/fuse/cost.h"
+#include "passes/kernel/kernel_builder.h"
+#include "passes/kernel/matrices.h"
 #include "passes/passes.h"
-#include "passes/tile/product_packing.h"
+#include "passes/tile/gemm_view.h"
 #include "passes/tile/tiling_variants.h"
-
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-
-#include <numeric>
 
 namespace mlir::plait {
 #define GEN_PASS_DEF_TILEPRODUCTS
@@ -18,19 +15,19 @@ namespace mlir::plait {
 namespace {
 
 using llvm::divideCeilSigned;
-using plan::Packing;
-using plan::Strategy;
+using tile::Packing;
+using tile::Strategy;
 
 /// Rows of a large rhs that a vector is multiplied by side by side: hardware prefetchers follow
 /// about this many streams. Several rows of lhs take twice as many, since their sums cost more to
 /// reload, unless they would collide in L1.
 constexpr int64_t kStreams = 8;
-/// Up to this many rows, much of the time goes to fetching rhs. Its blocks are then small, since a
-/// thread's first is not fetched ahead.
+/// Up to this many rows, much of the time goes to loading rhs. Its blocks are then small, since a
+/// thread's first is not prefetched.
 constexpr int64_t kFewRows = 256;
-/// A run of the depth is not cut below this for the sake of wider blocks, or below half of it
+/// A K block is not cut below this for the sake of wider blocks, or below half of it
 /// where packing transposes lhs.
-constexpr int64_t kLeastRunBytes = 1536;
+constexpr int64_t kLeastKBlockBytes = 1536;
 /// Bounds the scratch memory for sums that cannot be kept in the result.
 constexpr int64_t kMaxBlockRows = 1536;
 
@@ -53,10 +50,14 @@ int64_t scaled(int64_t size, double factor) {
 
 class Tiler {
 public:
-  Tiler(const ProductView &view, const TilingVariant &variant)
-      : view(view), variant(variant), cpu(view.k.cpu()), bytes(elementBytes(view.arithmetic)) {}
+  /// `batch` matrices are computed at a time, by up to `tasks` tasks.
+  Tiler(const GemmView &view, simd::IndexSpace &space, const simd::Cpu &cpu, int64_t batch,
+        int64_t tasks, const TilingVariant &variant)
+      : view(view), lhs(space, view.lhs, cpu), rhs(space, view.rhs, cpu), variant(variant),
+        cpu(cpu), bytes(elementBytes(elementOf(view.lhs))), lanes(cpu.vectorBytes / bytes),
+        batch(batch), tasks(tasks) {}
 
-  plan::TilingAttr choose() const {
+  tile::TilingAttr choose() const {
     Choice choice = chooseStrategy();
     int64_t strips = divideCeilSigned(view.rows, rowsPackedTogether(choice.packLhs, choice.rows)),
             panels = divideCeilSigned(view.columns, choice.columns);
@@ -64,9 +65,9 @@ public:
         divideCeilSigned(panels, std::max<int64_t>(choice.blockColumns / choice.columns, 1));
     int64_t rowBlocks = divideCeilSigned(view.rows, kMaxBlockRows);
     // Cutting the columns repeats no packing of rhs, and cutting the rows none of lhs.
-    int64_t threads = std::min(cpu.threads, view.k.parallelTiles());
+    int64_t threads = std::min(cpu.threads, tasks);
     auto isBalanced = [&] {
-      int64_t units = view.batch * rowBlocks * columnBlocks;
+      int64_t units = batch * rowBlocks * columnBlocks;
       return units % threads == 0 || units >= 16 * threads;
     };
     while (!isBalanced() && (rowBlocks < strips || columnBlocks < panels)) {
@@ -75,7 +76,7 @@ public:
       ++((prefersColumns && columnBlocks < panels) || rowBlocks == strips ? columnBlocks
                                                                           : rowBlocks);
     }
-    return plan::TilingAttr::get(view.arithmetic.getContext(), choice.strategy, choice.rows,
+    return tile::TilingAttr::get(view.lhs.getContext(), choice.strategy, choice.rows,
                                  choice.columns, choice.depth, rowBlocks, columnBlocks,
                                  choice.packLhs, choice.packRhs);
   }
@@ -83,22 +84,22 @@ public:
 private:
   Choice chooseStrategy() const {
     bool rhsRunsAlongDepth =
-        view.columns == 1 || view.readCost(false, true) < view.readCost(false, false);
+        view.columns == 1 || rhs.readCost(/*alongDepth=*/true) < rhs.readCost(/*alongDepth=*/false);
     if (variant.packsRhs)
       return packed(rhsRunsAlongDepth);
     int64_t rhsBytes = view.depth * view.columns * bytes;
-    bool isNarrow = view.rows <= kSkinnyRows || 2 * view.columns <= view.lanes;
-    if (isNarrow && view.depth >= 2 * view.lanes &&
-        (rhsRunsAlongDepth || (view.columns < view.lanes && rhsBytes <= cpu.l1Bytes &&
-                               view.readCost(false, true) <= 4)) &&
-        view.readCost(true, true) <= 4)
+    bool isNarrow = view.rows <= kSkinnyRows || 2 * view.columns <= lanes;
+    if (isNarrow && view.depth >= 2 * lanes &&
+        (rhsRunsAlongDepth || (view.columns < lanes && rhsBytes <= cpu.l1Bytes &&
+                               rhs.readCost(/*alongDepth=*/true) <= 4)) &&
+        lhs.readCost(/*alongDepth=*/true) <= 4)
       return dots();
     bool isTiny = view.rows * view.columns * view.depth <= 512;
     // A lone small product is packed, since shared microkernels cost no compile time.
-    bool isSmall = view.batch > 1 && rhsBytes <= cpu.l1Bytes / 4 &&
+    bool isSmall = batch > 1 && rhsBytes <= cpu.l1Bytes / 4 &&
                    view.rows * view.depth * bytes <= cpu.l1Bytes / 4;
     if (isTiny || (!rhsRunsAlongDepth && (view.rows <= kSkinnyRows || isSmall) &&
-                   (view.rows == 1 || view.lhsStrides())))
+                   (view.rows == 1 || lhs.plainStrides())))
       return direct(rhsBytes);
     return packed(rhsRunsAlongDepth);
   }
@@ -121,19 +122,18 @@ private:
   int64_t streams() const {
     if (view.rows == 1)
       return kStreams;
-    std::optional<ProductView::Source> source = view.rhsSource();
-    return source && cpu.streamsCollide(source->strides.depth) ? kStreams : 2 * kStreams;
+    bool collides = rhs.strides && cpu.streamsCollide(rhs.strides->depth * rhs.sourceBytes);
+    return collides ? kStreams : 2 * kStreams;
   }
 
   Choice direct(int64_t rhsBytes) const {
-    int64_t vectors = divideCeilSigned(view.columns, view.lanes);
+    int64_t vectors = divideCeilSigned(view.columns, lanes);
     int64_t rows = evenGroup(view.rows, vectors == 1 ? 8 : 6);
     int64_t columns =
-        std::min(vectors, rows == 1 ? int64_t{8} : std::min<int64_t>(vectorsFor(rows), 4)) *
-        view.lanes;
+        std::min(vectors, rows == 1 ? int64_t{8} : std::min<int64_t>(vectorsFor(rows), 4)) * lanes;
     // An rhs that is not in the cache is read a few whole rows at a time, as it lies in memory.
     bool isStreamed = rhsBytes > cpu.l2Bytes / 2 && view.columns > 2 * columns;
-    bool isDeep = isLongSum(view.arithmetic, view.depth, 2 * kProductBlock);
+    bool isDeep = isLongSum(elementOf(view.lhs), view.depth, 2 * kProductBlock);
     return {Strategy::Direct, rows, columns,
             isStreamed ? scaled(streams(), variant.depth)
             : isDeep   ? 2 * kProductBlock
@@ -143,28 +143,27 @@ private:
   }
 
   Choice packed(bool rhsRunsAlongDepth) const {
-    // Six rows are what x86 can address without running out of pointers.
-    int64_t vectors = std::min(cpu.panelVectors(), divideCeilSigned(view.columns, view.lanes));
+    const simd::MicrokernelKind &kind = view.microkernel(cpu);
+    int64_t vectors = std::min(kind.vectors, divideCeilSigned(view.columns, lanes));
     vectors = vectors == 3 ? 4 : vectors;
+    // A tile of one vector needs more rows, to have enough independent sums.
     Choice choice{Strategy::Packed,
-                  std::min<int64_t>(view.rows, vectors == 1 ? 8
-                                               : cpu.hasFma ? 6
-                                                            : 4),
-                  vectors * view.lanes};
-    int64_t factorBytes = view.pairsDepth() ? bytes / 2 : bytes;
-    // The widest panels push a strip of lhs out of L1 anyway, so longer runs cost them nothing.
+                  std::min(view.rows, vectors == 1 ? tile::kStripVector : kind.rows),
+                  vectors * lanes};
+    int64_t factorBytes = kind.takesPairs() ? bytes / 2 : bytes;
+    // The widest panels push a strip of lhs out of L1 anyway, so longer K blocks cost them nothing.
     bool isWidest = cpu.vectorBytes == 64;
     choice.depth = evenGroup(
         view.depth, scaled(cpu.l1Bytes * 3 / (isWidest ? 32 : 64) / factorBytes, variant.depth));
     int64_t blockBytes = cpu.l2Bytes *
-                         (view.rows <= kFewRows && view.streamsRhs(view.rhsSource()) ? 3
-                          : isWidest                                                 ? 6
-                                                                                     : 8) /
+                         (view.rows <= kFewRows && rhs.isStreamed() ? 3
+                          : isWidest                                ? 6
+                                                                    : 8) /
                          16;
     choice.packRhs = rhsRunsAlongDepth ? Packing::AlongDepth : Packing::AcrossDepth;
-    std::optional<ProductView::Strides> strides = view.lhsStrides();
-    if (!strides || std::abs(strides->depth) * bytes > 64 || variant.packsLhs || view.pairsDepth())
-      choice.packLhs = view.readCost(true, true) <= view.readCost(true, false)
+    std::optional<MatrixLayout::Strides> strides = lhs.plainStrides();
+    if (!strides || std::abs(strides->depth) * bytes > 64 || variant.packsLhs || kind.takesPairs())
+      choice.packLhs = lhs.readCost(/*alongDepth=*/true) <= lhs.readCost(/*alongDepth=*/false)
                            ? Packing::AlongDepth
                            : Packing::AcrossDepth;
     int64_t area = scaled(blockBytes, variant.block) / factorBytes;
@@ -172,7 +171,7 @@ private:
     if (choice.packLhs != Packing::None) {
       int64_t spanning = area / static_cast<int64_t>(llvm::alignTo(view.columns, choice.columns));
       int64_t least =
-          scaled(kLeastRunBytes / (choice.packLhs == Packing::AcrossDepth ? 2 : 1) / factorBytes,
+          scaled(kLeastKBlockBytes / (choice.packLhs == Packing::AcrossDepth ? 2 : 1) / factorBytes,
                  variant.depth);
       choice.depth = evenGroup(view.depth, std::min(choice.depth, std::max(spanning, least)));
     }
@@ -180,35 +179,32 @@ private:
     return choice;
   }
 
-  const ProductView &view;
+  const GemmView &view;
+  MatrixLayout lhs, rhs;
   const TilingVariant &variant;
   const simd::Cpu &cpu;
-  int64_t bytes;
+  int64_t bytes, lanes, batch, tasks;
 };
 
-void tileProducts(plan::KernelOp kernel, const simd::Cpu &cpu, const TilingVariant &variant) {
-  auto lacksTiling = [](IsProduct op) { return op->hasAttrOfType<UnitAttr>(plan::kTilingAttr); };
-  if (llvm::none_of(kernel.getOps<IsProduct>(), lacksTiling))
-    return;
-  // Layouts are found by writing trial code, into a function that is then dropped.
-  Operation *draft = nullptr;
-  {
-    KernelWriter k(kernel, cpu);
-    draft = k.function();
-    k.forEachStage([&](ArrayRef<Operation *> stage, const Span &span) {
-      for (Operation *op : stage)
-        if (auto product = dyn_cast<IsProduct>(op); product && lacksTiling(product))
-          op->setAttr(plan::kTilingAttr, Tiler(ProductView(k, product, span), variant).choose());
-    });
-  }
-  draft->erase();
+void tileProduct(IsProduct op, const simd::Cpu &cpu, const TilingVariant &variant) {
+  auto kernel = cast<plan::KernelOp>(op->getParentOp());
+  // The views are made only to be analysed.
+  Block views;
+  GraphBuilder b(op);
+  b.setInsertionPointToEnd(&views);
+  simd::IndexSpace space;
+  GemmView view(b, space, op);
+  int64_t batch = view.batch / static_cast<int64_t>(kernel.getRows()) *
+                  static_cast<int64_t>(kernel.getBlockRows());
+  int64_t tasks = kernel.getStages().size() == 1 ? countTasks(kernel, cpu) : 1;
+  op->setAttr(plan::kTilingAttr, Tiler(view, space, cpu, batch, tasks, variant).choose());
 }
 
 struct TileProducts : impl::TileProductsBase<TileProducts> {
   using TileProductsBase::TileProductsBase;
 
   void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<LLVM::LLVMDialect, scf::SCFDialect>();
+    registry.insert<tile::TileDialect>();
   }
 
   void runOnOperation() override {
@@ -217,8 +213,10 @@ struct TileProducts : impl::TileProductsBase<TileProducts> {
                                .require(variant >= 0 && variant < std::ssize(kTilingVariants),
                                         "there is no variant ", variant.getValue()))
       return signalPassFailure();
-    for (auto kernel : llvm::to_vector(getOperation().getOps<plan::KernelOp>()))
-      tileProducts(kernel, *target, kTilingVariants[variant]);
+    for (auto kernel : getOperation().getOps<plan::KernelOp>())
+      for (auto op : kernel.getOps<IsProduct>())
+        if (op->hasAttrOfType<UnitAttr>(plan::kTilingAttr))
+          tileProduct(op, *target, kTilingVariants[variant]);
   }
 };
 

@@ -5,7 +5,7 @@
 namespace mlir::plait {
 
 struct TilingVariant {
-  /// Factors on the length of a run of the depth, and on the size of a block of rhs.
+  /// Factors on the length of a K block, and on the size of a block of rhs.
   double depth = 1, block = 1;
   /// Packs an lhs that could be read where it lies.
   bool packsLhs = false;

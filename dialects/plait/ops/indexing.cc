@@ -100,12 +100,12 @@ FactorMap DynamicSliceOp::getFactors() {
   return map;
 }
 
-Elements DynamicSliceOp::emitElements(ElementEmitter &emitter, const Index &index) {
+void DynamicSliceOp::visitReads(ReadVisitor &visitor, const Index &index) {
   Coordinates source;
   for (auto [at, start, size, whole] :
        llvm::zip_equal(index.coordinates, getStarts(), getSizes(), shapeOf(getOperand())))
-    source.push_back(at + emitter.position(start, {}, 0, whole - size));
-  return emitter.element(getOperand(), index.with(source));
+    source.push_back(at + visitor.position(start, {}, 0, whole - size));
+  visitor.read(getOperand(), index.with(source));
 }
 
 LogicalResult DynamicUpdateOp::verify() {
@@ -147,6 +147,18 @@ Elements DynamicUpdateOp::emitElements(ElementEmitter &emitter, const Index &ind
   return select(inside, update, emitter.element(getOperand(), index));
 }
 
+void DynamicUpdateOp::visitReads(ReadVisitor &visitor, const Index &index) {
+  Coordinates source;
+  for (auto [at, start, size, whole] : llvm::zip_equal(
+           index.coordinates, getStarts(), shapeOf(getUpdate()), getType().getShape())) {
+    source.push_back(at - visitor.position(start, {}, 0, whole - size));
+    if (size != whole)
+      visitor.test(source.back());
+  }
+  visitor.read(getUpdate(), index.with(source));
+  visitor.read(getOperand(), index);
+}
+
 LogicalResult GatherOp::inferReturnTypes(MLIRContext *, std::optional<Location> location,
                                          Adaptor op, SmallVectorImpl<Type> &results) {
   ShapeRule rule(location, "gather");
@@ -170,7 +182,7 @@ FactorMap GatherOp::getFactors() {
   return map;
 }
 
-Elements GatherOp::emitElements(ElementEmitter &emitter, const Index &index) {
+void GatherOp::visitReads(ReadVisitor &visitor, const Index &index) {
   ArrayRef<IndexExpr> at = index.coordinates;
   Index ofIndices = index.with(Coordinates(at.take_front(getBatch().size())));
   Coordinates source(rankOf(getOperand()));
@@ -185,8 +197,8 @@ Elements GatherOp::emitElements(ElementEmitter &emitter, const Index &index) {
     slack[dim] -= size;
   }
   for (auto [dim, indices] : llvm::zip_equal(getDims(), getIndices()))
-    source[dim] = source[dim] + emitter.position(indices, ofIndices, 0, slack[dim]);
-  return emitter.element(getOperand(), index.with(source));
+    source[dim] = source[dim] + visitor.position(indices, ofIndices, 0, slack[dim]);
+  visitor.read(getOperand(), index.with(source));
 }
 
 LogicalResult ScatterOp::verify() {

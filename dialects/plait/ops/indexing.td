@@ -1,6 +1,7 @@
 include "dialects/plait/base.td"
 
-def Plait_DynamicSliceOp : Plait_Primitive<"dynamic_slice", [InferTypeOpAdaptor, Plait_View]> {
+def Plait_DynamicSliceOp
+    : Plait_Primitive<"dynamic_slice", [InferTypeOpAdaptor, Plait_View], Plait_ViewFormula> {
   let summary = "A block at a position that is known at run time";
   let description = "Each start is an integer scalar, clamped so that the block is in bounds.";
   let arguments = (ins Plait_Tensor:$operand, Variadic<Plait_Tensor>:$starts,
@@ -17,7 +18,7 @@ def Plait_DynamicUpdateOp : Plait_Primitive<"dynamic_update", [AllTypesMatch<["o
   let hasFolder = 1;
 }
 
-def Plait_GatherOp : Plait_Primitive<"gather", [InferTypeOpAdaptor]> {
+def Plait_GatherOp : Plait_Primitive<"gather", [InferTypeOpAdaptor], Plait_ViewFormula> {
   let summary = "A block of the operand for each position of the indices";
   let description = [{
     There is at least one tensor of indices, and all have one shape, `B`. `indices[k]` gives the

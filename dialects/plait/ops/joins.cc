@@ -25,6 +25,12 @@ Lanes emitJoined(ElementEmitter &emitter, ValueRange inputs, int64_t dim, int64_
   return select(isFront, first, emitJoined(emitter, back, dim, middle, index.where(~isFront)));
 }
 
+WindowDim windowOf(PadOp op, size_t dim) {
+  return {.low = op.getLow()[dim],
+          .high = op.getHigh()[dim],
+          .inputDilation = op.getInterior()[dim] + 1};
+}
+
 } // namespace
 
 LogicalResult PadOp::inferReturnTypes(MLIRContext *, std::optional<Location> location, Adaptor op,
@@ -66,16 +72,21 @@ sharding::FactorMap PadOp::getFactors() {
 Elements PadOp::emitElements(ElementEmitter &emitter, const Index &index) {
   Lanes inside = emitter.w.boolean(true);
   Coordinates source = index.coordinates;
-  for (auto [dim, size] : llvm::enumerate(shapeOf(getOperand()))) {
-    WindowDim window{
-        .low = getLow()[dim], .high = getHigh()[dim], .inputDilation = getInterior()[dim] + 1};
-    if (!window.isTrivial())
+  for (auto [dim, size] : llvm::enumerate(shapeOf(getOperand())))
+    if (WindowDim window = windowOf(*this, dim); !window.isTrivial())
       source[dim] = emitWindowPosition(emitter, window, size, index[dim], 0, inside);
-  }
   Lanes fill = emitter.element(getFill(), {});
   if (inside.knownInteger() == 0)
     return fill;
   return select(inside, emitter.element(getOperand(), index.with(source).where(inside)), fill);
+}
+
+void PadOp::visitReads(ReadVisitor &visitor, const Index &index) {
+  Coordinates source = index.coordinates;
+  for (size_t dim : llvm::seq(source.size()))
+    source[dim] = visitor.windowPosition(windowOf(*this, dim), index[dim], 0);
+  visitor.read(getFill(), {});
+  visitor.read(getOperand(), index.with(source));
 }
 
 LogicalResult ConcatenateOp::inferReturnTypes(MLIRContext *, std::optional<Location> location,
@@ -115,6 +126,19 @@ sharding::FactorMap ConcatenateOp::getFactors() {
 
 Elements ConcatenateOp::emitElements(ElementEmitter &emitter, const Index &index) {
   return emitJoined(emitter, getInputs(), getDimAttr().getInt(), 0, index);
+}
+
+void ConcatenateOp::visitReads(ReadVisitor &visitor, const Index &index) {
+  Index source = index;
+  for (Value input : getInputs()) {
+    IndexExpr &at = source.coordinates[getDim()];
+    int64_t size = shapeOf(input)[getDim()];
+    if (at.greatest() >= 0 && at.least() < size) {
+      visitor.test(at);
+      visitor.read(input, source);
+    }
+    at = at - size;
+  }
 }
 
 } // namespace mlir::plait

@@ -19,7 +19,7 @@ def Plait_Comparison : Plait_Enum<"Comparison", "a comparison", [
   ["Eq", "eq"], ["Ne", "ne"], ["Lt", "lt"], ["Le", "le"], ["Gt", "gt"], ["Ge", "ge"]]>;
 
 class Plait_PointwiseOp<string mnemonic, list<Trait> traits = []>
-    : Plait_Primitive<mnemonic, traits # [Plait_Pointwise]>;
+    : Plait_Primitive<mnemonic, traits # [Plait_Pointwise], Plait_PointwiseFormula>;
 
 def Plait_UnaryOp : Plait_PointwiseOp<"unary", [AllTypesMatch<["operand", "result"]>]> {
   let summary = "A function of each element";

@@ -25,40 +25,59 @@ bool checkPairs(const ShapeRule &rule, StringRef role, Value lhs, ArrayRef<int64
          });
 }
 
-/// The view in which b, row and column run over these dimensions of `tensor`.
-Product::View viewOf(Value tensor, const Dims &batch, const Dims &rows, const Dims &columns) {
-  return [=](ElementEmitter &, const IndexExpr &b, const IndexExpr &row, const IndexExpr &column) {
-    Coordinates coordinates(rankOf(tensor));
-    auto spread = [&](const IndexExpr &position, ArrayRef<int64_t> dims) {
-      Coordinates parts = simd::unflatten(position, pick(shapeOf(tensor), dims));
-      for (auto [dim, part] : llvm::zip_equal(dims, parts))
-        coordinates[dim] = part;
-    };
-    spread(b, batch);
-    spread(row, rows);
-    spread(column, columns);
-    return Index{coordinates};
+/// Maps a window's position and an offset in it to the input, in one spatial dimension.
+using WindowPosition = function_ref<IndexExpr(size_t, const IndexExpr &, const IndexExpr &)>;
+
+/// Where the two factors of one term of the result's element at `index` lie.
+std::pair<Coordinates, Coordinates> factorsAt(const Product &product, const Index &index,
+                                              const Coordinates &term, WindowPosition inImage) {
+  auto ordered = pick(index, product.resultOrder);
+  ArrayRef<IndexExpr> result = ordered, batch = result.take_front(product.batch.size());
+  auto place = [&](ArrayRef<IndexExpr> free, ArrayRef<int64_t> order) {
+    Coordinates at(batch);
+    llvm::append_range(at, free);
+    at.append(term);
+    return Coordinates(pick(at, invertPermutation(order)));
   };
+  Coordinates lhs = place(result.slice(batch.size(), product.rows.size()), product.lhsOrder);
+  size_t spatial = product.window.size();
+  for (size_t i : llvm::seq(spatial))
+    lhs[1 + i] = inImage(i, lhs[1 + i], lhs[1 + spatial + i]);
+  if (spatial > 0)
+    lhs.erase(lhs.begin() + 1 + spatial, lhs.end() - 2);
+  return {lhs, place(result.take_back(product.columns.size()), product.rhsOrder)};
 }
 
 /// One element of a product, by a plain loop over its depth.
-Lanes emitSum(ElementEmitter &emitter, const Product &product, const Index &index,
-              const IndexExpr &b, const IndexExpr &row, const IndexExpr &column) {
+Lanes emitSum(ElementEmitter &emitter, const Product &product, const Index &index) {
   Type element = elementOf(product.lhs);
-  auto factor = [&](Value operand, const Index &at) {
-    Lanes x = emitter.number(operand, index.valid ? at.where(index.valid) : at);
-    return at.valid ? select(at.valid, x, x.constant(0)) : x;
-  };
-  auto step = [&](const Coordinates &inner, ArrayRef<Lanes> sum) -> LanesList {
-    IndexExpr k = simd::flatten(inner, product.depth);
-    Lanes x = factor(product.lhs, product.lhsAt(emitter, b, row, k));
-    Lanes y = factor(product.rhs, product.rhsAt(emitter, b, k, column));
+  auto step = [&](const Coordinates &term, ArrayRef<Lanes> sum) -> LanesList {
+    Lanes inside = emitter.w.boolean(true);
+    auto [left, right] = factorsAt(
+        product, index, term, [&](size_t i, const IndexExpr &at, const IndexExpr &offset) {
+          return emitWindowPosition(emitter, product.window[i], shapeOf(product.lhs)[1 + i], at,
+                                    offset, inside);
+        });
+    Lanes x = emitter.number(product.lhs, index.with(left).where(inside));
+    x = select(inside, x, x.constant(0));
+    Lanes y = emitter.number(product.rhs, index.with(right));
     return {element.isInteger(1) ? (x & y) | sum[0] : mulAdd(x, y, sum[0])};
   };
   Lanes zero = emitter.w.constant(emitter.w.getZeroAttr(arithmeticType(element)));
   return fromArithmetic(
       emitSums(emitter, product.depth, kProductBlock, emitter.widthAt(index), zero, step)[0],
       element);
+}
+
+void visitFactors(ReadVisitor &visitor, const Product &product, const Index &index) {
+  visitor.loop(product.depth, [&](const Coordinates &term) {
+    auto [left, right] = factorsAt(product, index, term,
+                                   [&](size_t i, const IndexExpr &at, const IndexExpr &offset) {
+                                     return visitor.windowPosition(product.window[i], at, offset);
+                                   });
+    visitor.read(product.lhs, index.with(left));
+    visitor.read(product.rhs, index.with(right));
+  });
 }
 
 /// The share of a window's taps that fall on the input, rather than on padding or a hole.
@@ -120,28 +139,25 @@ FactorMap DotOp::getFactors() {
 Product DotOp::getProduct() {
   Value lhs = getLhs(), rhs = getRhs();
   Dims rows = getLhsFree(), columns = getRhsFree();
-  size_t batchRank = getLhsBatch().size();
   return {pick(shapeOf(lhs), getLhsBatch()),
           pick(shapeOf(lhs), rows),
           pick(shapeOf(rhs), columns),
           pick(shapeOf(lhs), getLhsContracted()),
           lhs,
           rhs,
-          viewOf(lhs, Dims(getLhsBatch()), rows, Dims(getLhsContracted())),
-          viewOf(rhs, Dims(getRhsBatch()), Dims(getRhsContracted()), columns),
-          viewOf(*this, dimRange(0, batchRank), dimRange(batchRank, rows.size()),
-                 dimRange(batchRank + rows.size(), columns.size()))};
+          concat(getLhsBatch(), rows, getLhsContracted()),
+          concat(getRhsBatch(), columns, getRhsContracted()),
+          dimRange(0, rankOf(*this))};
 }
 
 double DotOp::countMultiplyAdds() { return countTerms(*this); }
 
 Elements DotOp::emitElements(ElementEmitter &emitter, const Index &index) {
-  Product product = getProduct();
-  ArrayRef<IndexExpr> at = index.coordinates;
-  return emitSum(emitter, product, index,
-                 simd::flatten(at.take_front(product.batch.size()), product.batch),
-                 simd::flatten(at.slice(product.batch.size(), product.rows.size()), product.rows),
-                 simd::flatten(at.take_back(product.columns.size()), product.columns));
+  return emitSum(emitter, getProduct(), index);
+}
+
+void DotOp::visitReads(ReadVisitor &visitor, const Index &index) {
+  visitFactors(visitor, getProduct(), index);
 }
 
 LogicalResult ConvolutionOp::inferReturnTypes(MLIRContext *, std::optional<Location> location,
@@ -192,34 +208,21 @@ FactorMap ConvolutionOp::getFactors() {
 }
 
 // A group is a batch entry, an output position a row, and the window with the input features the
-// depth. No matrix of patches is ever stored: packing reads the input through this view.
+// depth.
 Product ConvolutionOp::getProduct() {
-  SmallVector<WindowDim> window = getWindow();
-  ArrayRef<int64_t> input = shapeOf(getLhs()), shape = getType().getShape();
-  Dims rows(shape.drop_back(2)), depth(shapeOf(getRhs()).drop_back(2));
-  auto patchesAt = [=](ElementEmitter &emitter, const IndexExpr &group, const IndexExpr &row,
-                       const IndexExpr &k) {
-    Coordinates at = simd::unflatten(row, rows), offsets = simd::unflatten(k, depth);
-    Lanes inside = emitter.w.boolean(true);
-    for (auto [i, dim] : llvm::enumerate(window))
-      if (dim.low > 0 || dim.high > 0 || dim.inputDilation > 1)
-        at[i + 1] = emitWindowPosition(emitter, dim, input[i + 1], at[i + 1], offsets[i], inside);
-      else
-        at[i + 1] = at[i + 1] * dim.stride + offsets[i] * dim.windowDilation - dim.low;
-    at.append({group, offsets.back()});
-    return Index{at}.where(inside);
-  };
-  Dims leading = dimRange(0, rows.size()), group = dimRange(rows.size(), 1);
-  Dims feature = dimRange(rows.size() + 1, 1);
-  return {pick(shape, group),
-          rows,
-          pick(shape, feature),
-          depth,
+  ArrayRef<int64_t> shape = getType().getShape();
+  int64_t group = std::ssize(shape) - 2, feature = group + 1, spatial = group - 1;
+  Dims leading = dimRange(0, group);
+  return {{shape[group]},
+          Dims(shape.drop_back(2)),
+          {shape[feature]},
+          Dims(shapeOf(getRhs()).drop_back(2)),
           getLhs(),
           getRhs(),
-          patchesAt,
-          viewOf(getRhs(), group, leading, feature),
-          viewOf(*this, group, leading, feature)};
+          concat(group + spatial, dimRange(0, group + spatial), feature + spatial),
+          concat({group, feature}, leading),
+          concat(group, leading, feature),
+          getWindow()};
 }
 
 double ConvolutionOp::countMultiplyAdds() {
@@ -230,10 +233,11 @@ double ConvolutionOp::countMultiplyAdds() {
 }
 
 Elements ConvolutionOp::emitElements(ElementEmitter &emitter, const Index &index) {
-  Product product = getProduct();
-  ArrayRef<IndexExpr> at = index.coordinates;
-  return emitSum(emitter, product, index, at[at.size() - 2],
-                 simd::flatten(at.drop_back(2), product.rows), at.back());
+  return emitSum(emitter, getProduct(), index);
+}
+
+void ConvolutionOp::visitReads(ReadVisitor &visitor, const Index &index) {
+  visitFactors(visitor, getProduct(), index);
 }
 
 } // namespace mlir::plait

@@ -23,6 +23,13 @@ LogicalResult withShape(ValueRange inputs, ArrayRef<int64_t> shape,
   return success();
 }
 
+/// Where a term of the result's element at `index` lies in the inputs.
+Index termAt(ReduceOp op, Index index, const Coordinates &term) {
+  for (auto [dim, at] : llvm::zip_equal(op.getDims(), term))
+    index.coordinates.insert(index.coordinates.begin() + dim, at);
+  return index;
+}
+
 } // namespace
 
 std::optional<BinaryKind> matchCombiner(Region &body) {
@@ -85,13 +92,17 @@ Elements ReduceOp::emitElements(ElementEmitter &emitter, const Index &index) {
   ArrayRef<int64_t> shape = shapeOf(getInputs()[0]);
   Accumulator accumulator(emitter, getBody());
   auto step = [&](const Coordinates &inner, ArrayRef<Lanes> state) {
-    Index source = index;
-    for (auto [dim, at] : llvm::zip_equal(getDims(), inner))
-      source.coordinates.insert(source.coordinates.begin() + dim, at);
-    return accumulator.combine(state, accumulator.read(getInputs(), source));
+    return accumulator.combine(state, accumulator.read(getInputs(), termAt(*this, index, inner)));
   };
   return accumulator.finish(accumulator.accumulate(pick(shape, getDims()), emitter.widthAt(index),
                                                    accumulator.read(getInits(), {}), step));
+}
+
+void ReduceOp::visitReads(ReadVisitor &visitor, const Index &index) {
+  visitor.loop(pick(shapeOf(getInputs()[0]), getDims()), [&](const Coordinates &term) {
+    for (Value input : getInputs())
+      visitor.read(input, termAt(*this, index, term));
+  });
 }
 
 LogicalResult ReduceWindowOp::inferReturnTypes(MLIRContext *, std::optional<Location> location,
@@ -132,6 +143,16 @@ Elements ReduceWindowOp::emitElements(ElementEmitter &emitter, const Index &inde
   };
   return accumulator.finish(accumulator.accumulate(getSizes(), emitter.widthAt(index),
                                                    accumulator.read(getInits(), {}), step));
+}
+
+void ReduceWindowOp::visitReads(ReadVisitor &visitor, const Index &index) {
+  visitor.loop(getSizes(), [&](const Coordinates &offsets) {
+    Coordinates source;
+    for (auto [window, at, offset] : llvm::zip_equal(getWindow(), index.coordinates, offsets))
+      source.push_back(visitor.windowPosition(window, at, offset));
+    for (Value input : getInputs())
+      visitor.read(input, index.with(source));
+  });
 }
 
 LogicalResult ScanOp::inferReturnTypes(MLIRContext *, std::optional<Location> location, Adaptor op,

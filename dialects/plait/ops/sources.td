@@ -1,6 +1,7 @@
 include "dialects/plait/base.td"
 
-def Plait_ConstantOp : Plait_Primitive<"constant", [ConstantLike, AllTypesMatch<["value", "result"]>]> {
+def Plait_ConstantOp : Plait_Primitive<"constant", [ConstantLike, AllTypesMatch<["value", "result"]>],
+                                       Plait_PointwiseFormula> {
   let summary = "A tensor that is known at compile time";
   let arguments = (ins ElementsAttr:$value);
   let assemblyFormat = "attr-dict $value";
@@ -11,7 +12,7 @@ def Plait_ConstantOp : Plait_Primitive<"constant", [ConstantLike, AllTypesMatch<
   let hasVerifier = 1;
 }
 
-def Plait_IotaOp : Plait_Primitive<"iota"> {
+def Plait_IotaOp : Plait_Primitive<"iota", [], Plait_PointwiseFormula> {
   let summary = "Each element's position along one dimension";
   let arguments = (ins I64Attr:$dim);
   let assemblyFormat = "`dim` `=` $dim attr-dict `:` type($result)";

@@ -34,11 +34,11 @@ FactorMap BroadcastOp::getFactors() {
   return map;
 }
 
-Elements BroadcastOp::emitElements(ElementEmitter &emitter, const Index &index) {
+void BroadcastOp::visitReads(ReadVisitor &visitor, const Index &index) {
   Coordinates source;
   for (auto [size, dim] : llvm::zip_equal(shapeOf(getOperand()), getDims()))
     source.push_back(size == 1 ? 0 : index[dim]);
-  return emitter.element(getOperand(), index.with(source));
+  visitor.read(getOperand(), index.with(source));
 }
 
 LogicalResult TransposeOp::inferReturnTypes(MLIRContext *, std::optional<Location> location,
@@ -63,8 +63,8 @@ FactorMap TransposeOp::getFactors() {
   return map;
 }
 
-Elements TransposeOp::emitElements(ElementEmitter &emitter, const Index &index) {
-  return emitter.element(getOperand(), index.with(pick(index, invertPermutation(getDims()))));
+void TransposeOp::visitReads(ReadVisitor &visitor, const Index &index) {
+  visitor.read(getOperand(), index.with(pick(index, invertPermutation(getDims()))));
 }
 
 LogicalResult ReshapeOp::verify() {
@@ -121,10 +121,9 @@ FactorMap ReshapeOp::getFactors() {
   return map;
 }
 
-Elements ReshapeOp::emitElements(ElementEmitter &emitter, const Index &index) {
+void ReshapeOp::visitReads(ReadVisitor &visitor, const Index &index) {
   IndexExpr position = simd::flatten(index.coordinates, getType().getShape());
-  return emitter.element(getOperand(),
-                         index.with(simd::unflatten(position, shapeOf(getOperand()))));
+  visitor.read(getOperand(), index.with(simd::unflatten(position, shapeOf(getOperand()))));
 }
 
 LogicalResult SliceOp::inferReturnTypes(MLIRContext *, std::optional<Location> location, Adaptor op,
@@ -158,11 +157,11 @@ FactorMap SliceOp::getFactors() {
       *this, [&](size_t dim) { return getType().getDimSize(dim) != shapeOf(getOperand())[dim]; });
 }
 
-Elements SliceOp::emitElements(ElementEmitter &emitter, const Index &index) {
+void SliceOp::visitReads(ReadVisitor &visitor, const Index &index) {
   Coordinates source;
   for (auto [at, start, stride] : llvm::zip_equal(index.coordinates, getStarts(), getStrides()))
     source.push_back(at * stride + start);
-  return emitter.element(getOperand(), index.with(source));
+  visitor.read(getOperand(), index.with(source));
 }
 
 LogicalResult ReverseOp::verify() {
@@ -179,11 +178,11 @@ FactorMap ReverseOp::getFactors() {
                               [&](size_t dim) { return llvm::is_contained(getDims(), dim); });
 }
 
-Elements ReverseOp::emitElements(ElementEmitter &emitter, const Index &index) {
+void ReverseOp::visitReads(ReadVisitor &visitor, const Index &index) {
   Coordinates source = index.coordinates;
   for (int64_t dim : getDims())
     source[dim] = getType().getDimSize(dim) - 1 - source[dim];
-  return emitter.element(getOperand(), index.with(source));
+  visitor.read(getOperand(), index.with(source));
 }
 
 } // namespace mlir::plait

@@ -1,7 +1,7 @@
 include "dialects/plait/base.td"
 
 class Plait_ViewOp<string mnemonic, list<Trait> traits = []>
-    : Plait_Primitive<mnemonic, traits # [Plait_View]> {
+    : Plait_Primitive<mnemonic, traits # [Plait_View], Plait_ViewFormula> {
   let hasFolder = 1;
 }
 

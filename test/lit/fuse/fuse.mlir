@@ -21,7 +21,7 @@ func.func @chain(%x: tensor<8x4xf32>, %y: tensor<4x8xf32>) -> tensor<4x8xf32> {
 // CHECK-LABEL: func.func @rows
 // CHECK-NEXT:    plan.call
 // CHECK-NEXT:    return
-// CHECK:       plan.kernel @{{.*}} attributes {blocks = 128 : i64}
+// CHECK:       plan.kernel @{{.*}} attributes {block_rows = 4 : i64, rows = 512 : i64}
 // CHECK:         plait.unary exp {{.*}} {plan.stage}
 // CHECK:         plait.reduce {{.*}} {plan.stage}
 // CHECK:         %[[QUOTIENT:.*]] = plait.binary div {{.*}} {plan.stage}

@@ -1,4 +1,4 @@
-// RUN: plait-opt %s --plait-fuse --plait-plan-buffers --plait-emit-kernels --plait-compile-loops | FileCheck %s
+// RUN: plait-opt %s --plait-fuse --plait-plan-buffers --plait-tile-kernels --plait-vectorize --plait-lower-to-llvm --plait-compile-loops | FileCheck %s
 // RUN: plait-opt %s --plait-kernel-pipeline | FileCheck %s --check-prefix=LOWERED --implicit-check-not=scf.
 // RUN: not plait-opt %s --plait-fuse --plait-plan-buffers --plait-compile-loops 2>&1 | FileCheck %s --check-prefix=EARLY
 // RUN: plait-run %s | FileCheck %s --check-prefix=RESULT
@@ -20,7 +20,7 @@
 
 // LOWERED: llvm.func @loop_0
 // LOWERED:   llvm.cond_br
-// EARLY:   error: this kernel has no code; run plait-emit-kernels first
+// EARLY:   error: this kernel has no code; run plait-lower-to-llvm first
 // RESULT:  999, 998, 997
 !v = tensor<1000xi32>
 func.func @main() -> !v {

@@ -1,4 +1,4 @@
-// DEFINE: %{emit} = plait-opt %s --plait-fuse --plait-plan-buffers --plait-emit-kernels=cpu=avx2
+// DEFINE: %{emit} = plait-opt %s --plait-fuse --plait-plan-buffers --plait-tile-kernels=cpu=avx2 --plait-vectorize=cpu=avx2 --plait-lower-to-llvm=cpu=avx2
 // RUN: %{emit} --plait-merge-kernels=min-kernels=3 | FileCheck %s
 // RUN: %{emit} --plait-merge-kernels=min-kernels=4 | FileCheck %s --check-prefix=FEW
 

@@ -1,6 +1,6 @@
 #include "test/unit/simd/lanes_kernel.h"
 
-#include "dialects/simd/memory.h"
+#include "dialects/simd/pointers.h"
 
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"

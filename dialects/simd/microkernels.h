@@ -1,0 +1,50 @@
+// The table of microkernels: what each kind of CPU can multiply, and in which register tile.
+#ifndef PLAIT_DIALECTS_SIMD_MICROKERNELS_H
+#define PLAIT_DIALECTS_SIMD_MICROKERNELS_H
+
+#include "dialects/simd/lanes.h"
+
+namespace mlir::plait::simd {
+
+/// What a product's factors are known to be.
+enum class Factors : uint8_t {
+  /// Values of the sums' own type.
+  Any,
+  /// bf16 values, for sums of f32.
+  BFloat16,
+  /// Values that fit an i16, for sums of i32.
+  Int16
+};
+
+struct MicrokernelKind {
+  /// The first row of the table that the CPU can run on such factors.
+  static const MicrokernelKind &choose(const Cpu &cpu, Factors factors = Factors::Any);
+  /// Null if there is none of that name.
+  static const MicrokernelKind *named(StringRef name);
+
+  /// Whether an element of a packed operand holds two steps of the depth, in 16 bits each.
+  bool takesPairs() const { return factors != Factors::Any; }
+  /// How many steps of a depth that is a multiple of `unit` one trip of the inner loop takes.
+  static int64_t unrollFor(int64_t vectors, int64_t unit);
+
+  StringLiteral name;
+  Factors factors;
+  /// What the CPU needs: one of LLVM's features, and vectors of this size.
+  StringLiteral feature;
+  int64_t vectorBytes;
+  /// The greatest register tile.
+  int64_t rows, vectors;
+  /// Adds products to sums. For pairs, all three are whole registers.
+  Lanes (*multiplyAdd)(Lanes x, Lanes y, Lanes sums);
+};
+
+/// The 16 bits that hold the value of a factor that is packed in pairs.
+Lanes narrowFactor(Lanes x);
+/// Words that look like `sums`, from narrowed factors: from neighbouring lanes of one vector, or
+/// from the same lanes of two.
+Lanes joinPairs(Lanes neighbours, Type sums);
+Lanes joinPairs(Lanes first, Lanes second, Type sums);
+
+} // namespace mlir::plait::simd
+
+#endif

@@ -1,0 +1,175 @@
+#include "passes/vectorize/loop_nest.h"
+
+#include <numeric>
+
+namespace mlir::plait {
+namespace {
+
+/// So few elements are computed one by one, with every index known and nothing masked.
+constexpr int64_t kMaxUnrolledElements = 4;
+
+/// The widths worth trying for rows of `run` elements, which are made of rows of `inner`.
+SmallVector<int64_t> widthsFor(int64_t run, int64_t inner, int64_t lanes, int64_t registers) {
+  if (run <= lanes)
+    return {run};
+  int64_t width = lanes * registers;
+  while (width > lanes && run % width != 0 && (run < 4 * width || run % lanes == 0))
+    width /= 2;
+  // With whole short rows in a vector, each lane's coordinates are known at compile time.
+  if (inner < lanes && inner < run && !llvm::isPowerOf2_64(inner) && run >= inner * lanes)
+    return {width, inner * lanes};
+  return {width};
+}
+
+/// The position of the first lane of vector number `i`, in a row of `run` elements.
+IndexExpr startOfVector(KernelBuilder &k, const IndexExpr &i, int64_t run, int64_t width,
+                        int64_t unit) {
+  if (run % width == 0)
+    return i * width;
+  Lanes start = simd::min(k.space.emit(i * (width / unit)), k.w.i64((run - width) / unit));
+  return k.space.variable(start, 0, (run - width) / unit) * unit;
+}
+
+/// Where the tensors are contiguous along another dimension than their last, reads squares along
+/// that one and transposes them in registers. Returns false if no dimension suits.
+bool emitTransposingLoops(KernelBuilder &k, ValueRange tensors, const Span &span, int64_t lanes,
+                          function_ref<void(const Coordinates &, ArrayRef<Lanes>)> sink) {
+  Value tensor = tensors[0];
+  ArrayRef<int64_t> shape = shapeOf(tensor);
+  int64_t side = std::min<int64_t>(lanes, 8), last = rankOf(tensor) - 1;
+  if (tensors.size() > 1 || span.count != countOf(tensor) || !k.mayRepeat() || shape.back() < side)
+    return false;
+  auto suits = [&](int64_t dim) {
+    if (shape[dim] < side)
+      return false;
+    auto at = llvm::map_to_vector<4>(shape, [&](int64_t size) { return k.unknown(size); });
+    at[dim] = k.unknown(shape[dim] / side) * side + k.space.lanes(side);
+    return analyzeAccesses(k.space, tensor, at, lanes).isContiguous;
+  };
+  auto dims = llvm::reverse(llvm::seq(last));
+  auto found = llvm::find_if(dims, suits);
+  if (found == dims.end())
+    return false;
+  int64_t across = *found;
+  // Two squares at a time use up a cache line of the source, while the result is written in order.
+  int64_t squares = shape[across] >= 2 * side ? 2 : 1;
+  Dims units(shape.drop_back());
+  units[across] = llvm::divideCeilSigned(shape[across], squares * side);
+  Memory square = k.scratch(registerType(elementOf(tensor)), side * side);
+  k.forUnits(llvm::product_of(units), [&](const IndexExpr &unit) {
+    Coordinates at = simd::unflatten(unit, units);
+    IndexExpr strip = startOfVector(k, at[across], shape[across], squares * side, 1);
+    at.emplace_back();
+    k.space.loop(llvm::divideCeilSigned(shape[last], side), [&](const IndexExpr &i) {
+      IndexExpr column = startOfVector(k, i, shape[last], side, 1);
+      k.space.loop(squares, [&](const IndexExpr &s) {
+        at[across] = strip + s * side + k.space.lanes(side);
+        k.space.loop(side, [&](const IndexExpr &j) {
+          at[last] = column + j;
+          simd::store(k.space, square, j * side + k.space.lanes(side),
+                      k.emitter.element(tensor, {at}));
+        });
+        SmallVector<Lanes> vectors;
+        for (int64_t j : llvm::seq(side))
+          vectors.push_back(simd::load(k.space, square, j * side + k.space.lanes(side)));
+        simd::transposeVectors(vectors);
+        at[last] = column + k.space.lanes(side);
+        for (int64_t j : llvm::seq(side)) {
+          at[across] = strip + s * side + j;
+          sink(at, vectors[j]);
+        }
+      });
+    });
+  });
+  return true;
+}
+
+} // namespace
+
+Vectors chooseVectors(KernelBuilder &k, ArrayRef<int64_t> shape, int64_t count, int64_t lanes,
+                      int64_t registers, function_ref<Accesses(const IndexExpr &)> analyze) {
+  SmallVector<int64_t> runs;
+  int64_t suffix = 1;
+  for (int64_t size : llvm::reverse(shape)) {
+    int64_t run = count % (suffix * size) == 0 ? suffix * size : count;
+    if (size > 1 && (runs.empty() || run > runs.back()))
+      runs.push_back(run);
+    if ((suffix *= size) >= count)
+      break;
+  }
+  Vectors best{.cost = INFINITY};
+  for (int64_t run : runs)
+    for (int64_t width : widthsFor(run, runs[0], lanes, registers)) {
+      int64_t unit = std::gcd(run, width);
+      Accesses accesses =
+          analyze(k.unknown(llvm::product_of(shape) / run) * run +
+                  k.unknown((run - width) / unit + 1) * unit + k.space.lanes(width));
+      // A store and the loop for each vector, and some index arithmetic for each row.
+      double perVector =
+          accesses.cost + static_cast<double>(llvm::divideCeilSigned(width, lanes) + 1);
+      double cost = (static_cast<double>(llvm::divideCeilSigned(run, width)) * perVector + 8) /
+                    static_cast<double>(run);
+      if (cost < best.cost)
+        best = {run, width, cost, unit, accesses.isContiguous};
+      if (accesses.isContiguous && run >= 32 * lanes)
+        return best;
+    }
+  return runs.empty() ? Vectors() : best;
+}
+
+void forEachVector(KernelBuilder &k, const Span &span, const Vectors &vectors, bool mayRepeat,
+                   function_ref<void(const IndexExpr &)> body) {
+  int64_t run = vectors.run, width = vectors.width, rows = span.count / run;
+  int64_t count = mayRepeat ? llvm::divideCeilSigned(run, width) : run / width;
+  int64_t left = mayRepeat ? 0 : run % width;
+  auto visit = [&](const IndexExpr &row, const IndexExpr &i) {
+    IndexExpr start = mayRepeat ? startOfVector(k, i, run, width, vectors.alignment) : i * width;
+    body(span.first + row * run + start + k.space.lanes(width));
+  };
+  auto visitRest = [&](const IndexExpr &row) {
+    if (left > 0)
+      body(span.first + row * run + (run - left) + k.space.lanes(left));
+  };
+  if (rows >= k.parallelTasks() || rows >= count) {
+    if (count > 1 && left == 0 && rows < k.parallelTasks())
+      return k.forUnits(rows * count, [&](const IndexExpr &i) { visit(i / count, i % count); });
+    return k.forUnits(rows, [&](const IndexExpr &row) {
+      k.space.loop(count, [&](const IndexExpr &i) { visit(row, i); });
+      visitRest(row);
+    });
+  }
+  k.space.loop(rows, [&](const IndexExpr &row) {
+    k.forUnits(count, [&](const IndexExpr &i) { visit(row, i); });
+  });
+  if (left > 0)
+    k.forUnits(rows, visitRest);
+}
+
+void emitElementLoops(const Computation &stage, ValueRange tensors, const Span &span,
+                      function_ref<void(const Coordinates &, ArrayRef<Lanes>)> sink) {
+  KernelBuilder &k = stage.k;
+  ArrayRef<int64_t> shape = shapeOf(tensors[0]);
+  auto body = [&](const IndexExpr &position) {
+    Index index{simd::unflatten(position, shape)};
+    sink(index.coordinates, llvm::map_to_vector<2>(tensors, [&](Value tensor) {
+           return k.emitter.element(tensor, index);
+         }));
+  };
+  if (countOf(tensors[0]) <= kMaxUnrolledElements && k.parallelTasks() == 1) {
+    for (int64_t i : llvm::seq(span.count))
+      body(span.first + i);
+    return;
+  }
+  if (span.count == 0)
+    return;
+  int64_t lanes = stage.lanes();
+  Vectors vectors =
+      chooseVectors(k, shape, span.count, lanes, stage.registers(), [&](const IndexExpr &position) {
+        return analyzeAccesses(k.space, tensors[0], simd::unflatten(position, shape), lanes);
+      });
+  if (vectors.isContiguous || span.count < 64 ||
+      !emitTransposingLoops(k, tensors, span, lanes, sink))
+    forEachVector(k, span, vectors, k.mayRepeat(), body);
+}
+
+} // namespace mlir::plait

@@ -1,0 +1,45 @@
+// What each block op, and each kind of stage with a loop structure of its own, is vectorized by.
+#ifndef PLAIT_PASSES_VECTORIZE_VECTORIZERS_H
+#define PLAIT_PASSES_VECTORIZE_VECTORIZERS_H
+
+#include "passes/kernel/kernel_builder.h"
+
+namespace mlir::plait {
+
+/// What a tile.compute asks for.
+class Computation {
+public:
+  Computation(KernelBuilder &k, tile::ComputeOp op);
+
+  /// Lanes in a register for the type in which most of the work is done.
+  int64_t lanes() const;
+  /// How many registers wide a vector should be, to keep the CPU busy.
+  int64_t registers() const;
+
+  /// The element of one of the last op's results, in its place.
+  void store(Value result, const Coordinates &at, Lanes value) const;
+  Lanes load(Value result, const Coordinates &at) const;
+
+  KernelBuilder &k;
+  /// Those that are evaluated, producers first.
+  SmallVector<Operation *> ops;
+  Span span;
+
+private:
+  ValueRange places;
+};
+
+/// Vectorizes along the reduced dimensions. Returns false, having written nothing, if vectorizing
+/// across the results is better.
+bool vectorizeRowReduction(const Computation &stage, ReduceOp op);
+void vectorizeScan(const Computation &stage, ScanOp op);
+void vectorizeScatter(const Computation &stage, ScatterOp op);
+void vectorizeSort(const Computation &stage, SortOp op);
+
+void vectorizePack(KernelBuilder &k, tile::PackOp op);
+/// For a product that is not packed.
+void vectorizeGemm(KernelBuilder &k, tile::GemmOp op);
+
+} // namespace mlir::plait
+
+#endif
