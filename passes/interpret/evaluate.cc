@@ -3,8 +3,6 @@
 #include "passes/interpret/interpreter.h"
 #include "passes/interpret/scalars.h"
 
-#include "llvm/ADT/TypeSwitch.h"
-
 namespace mlir::plait::reference {
 namespace {
 
@@ -26,13 +24,12 @@ Literals evaluate(Operation *op, ArrayRef<Literal> operands) {
     return llvm::map_to_vector<1>(op->getResultTypes(), [](Type type) { return Literal(type); });
   if (op->hasTrait<Pointwise>())
     return {computePointwise(op, operands)};
-  return TypeSwitch<Operation *, Literals>(op)
-      .Case([](ConstantOp constant) { return Literals{Literal(constant.getElements())}; })
-      .Case<IotaOp, BroadcastOp, TransposeOp, ReshapeOp, SliceOp, ReverseOp, PadOp, ConcatenateOp,
-            DynamicSliceOp, DynamicUpdateOp, GatherOp, DotOp, ConvolutionOp, ReduceOp,
-            ReduceWindowOp, ScanOp, SortOp, ScatterOp>(
-          [&](auto typed) { return Literals{compute(typed, operands)}; })
-      .DefaultUnreachable("the op has no case in the interpreter");
+  if (auto constant = dyn_cast<ConstantOp>(op))
+    return {Literal(constant.getElements())};
+  for (auto family : {computeLayout, computeProduct, computeReduction})
+    if (std::optional<Literals> results = family(op, operands))
+      return *std::move(results);
+  llvm_unreachable("the op has no case in the interpreter");
 }
 
 } // namespace mlir::plait::reference

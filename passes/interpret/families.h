@@ -5,33 +5,16 @@
 #include "dialects/plait/ops.h"
 #include "passes/interpret/literal.h"
 
+#include "llvm/ADT/TypeSwitch.h"
+
 namespace mlir::plait::reference {
 
 using Operands = ArrayRef<Literal>;
 
-// layouts.cc
-Literal compute(IotaOp op, Operands operands);
-Literal compute(BroadcastOp op, Operands operands);
-Literal compute(TransposeOp op, Operands operands);
-Literal compute(ReshapeOp op, Operands operands);
-Literal compute(SliceOp op, Operands operands);
-Literal compute(ReverseOp op, Operands operands);
-Literal compute(PadOp op, Operands operands);
-Literal compute(ConcatenateOp op, Operands operands);
-Literal compute(DynamicSliceOp op, Operands operands);
-Literal compute(DynamicUpdateOp op, Operands operands);
-Literal compute(GatherOp op, Operands operands);
-
-// products.cc
-Literal compute(DotOp op, Operands operands);
-Literal compute(ConvolutionOp op, Operands operands);
-
-// reductions.cc
-Literals compute(ReduceOp op, Operands operands);
-Literals compute(ReduceWindowOp op, Operands operands);
-Literals compute(ScanOp op, Operands operands);
-Literals compute(SortOp op, Operands operands);
-Literals compute(ScatterOp op, Operands operands);
+// Each is in the file of its family, and gives nothing for an op of another.
+std::optional<Literals> computeLayout(Operation *op, Operands operands);
+std::optional<Literals> computeProduct(Operation *op, Operands operands);
+std::optional<Literals> computeReduction(Operation *op, Operands operands);
 
 /// In routines.cc. Fails, with a diagnostic, if the routine is unknown or a check does not hold.
 FailureOr<Literals> callRoutine(RoutineOp op, Operands operands);

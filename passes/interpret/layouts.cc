@@ -12,8 +12,6 @@ Dims clampStarts(Operands starts, ArrayRef<int64_t> shape, ArrayRef<int64_t> siz
   return clamped;
 }
 
-} // namespace
-
 Literal compute(IotaOp op, Operands) {
   Literal result(op.getType());
   Encoding index(IntegerType::get(op.getContext(), 64));
@@ -107,6 +105,16 @@ Literal compute(GatherOp op, Operands operands) {
     copyBox(op.getSizes(), table, from, result, to);
   });
   return result;
+}
+
+} // namespace
+
+std::optional<Literals> computeLayout(Operation *op, Operands operands) {
+  return TypeSwitch<Operation *, std::optional<Literals>>(op)
+      .Case<IotaOp, BroadcastOp, TransposeOp, ReshapeOp, SliceOp, ReverseOp, PadOp, ConcatenateOp,
+            DynamicSliceOp, DynamicUpdateOp, GatherOp>(
+          [&](auto typed) { return Literals{compute(typed, operands)}; })
+      .Default(std::nullopt);
 }
 
 } // namespace mlir::plait::reference

@@ -49,8 +49,6 @@ Literal arrange(const Literal &x, Dims first, ArrayRef<int64_t> second, ArrayRef
   return transposed(x, first);
 }
 
-} // namespace
-
 Literal compute(DotOp op, Operands operands) {
   const Literal &lhs = operands[0], &rhs = operands[1];
   Dims lhsFree = otherDims(lhs.getRank(), op.getLhsBatch(), op.getLhsContracted());
@@ -96,6 +94,14 @@ Literal compute(ConvolutionOp op, Operands operands) {
     });
     return narrow(sums, op.getType());
   });
+}
+
+} // namespace
+
+std::optional<Literals> computeProduct(Operation *op, Operands operands) {
+  return TypeSwitch<Operation *, std::optional<Literals>>(op)
+      .Case<DotOp, ConvolutionOp>([&](auto typed) { return Literals{compute(typed, operands)}; })
+      .Default(std::nullopt);
 }
 
 } // namespace mlir::plait::reference

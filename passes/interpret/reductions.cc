@@ -151,8 +151,6 @@ void mergeSort(MutableArrayRef<int64_t> items, function_ref<bool(int64_t, int64_
     items[out] = j < items.size() && before(items[j], left[i]) ? items[j++] : left[i++];
 }
 
-} // namespace
-
 Literals compute(ReduceOp op, Operands operands) {
   size_t count = op.getNumResults();
   Literals inputs =
@@ -240,6 +238,15 @@ Literals compute(ScatterOp op, Operands operands) {
     setTuple(results, at, body(tupleAt(results, at), tupleAt(updates, i)));
   });
   return results;
+}
+
+} // namespace
+
+std::optional<Literals> computeReduction(Operation *op, Operands operands) {
+  return TypeSwitch<Operation *, std::optional<Literals>>(op)
+      .Case<ReduceOp, ReduceWindowOp, ScanOp, SortOp, ScatterOp>(
+          [&](auto typed) { return compute(typed, operands); })
+      .Default(std::nullopt);
 }
 
 } // namespace mlir::plait::reference
