@@ -12,7 +12,7 @@ std::string located(SourceLine line, const std::string &text) {
 
 std::string describe(const Instruction &instruction) {
   std::string text = absl::StrCat(*instruction.function ? instruction.function : "",
-                                  *instruction.function ? " " : "", nameOf(instruction.op), "(");
+                                  *instruction.function ? " " : "", instruction.name(), "(");
   absl::StrAppend(&text,
                   absl::StrJoin(instruction.operands, ", ",
                                 [](std::string *out, Slot slot) {
@@ -22,7 +22,7 @@ std::string describe(const Instruction &instruction) {
                   ")");
   for (const Shape &attribute : instruction.attributes)
     absl::StrAppend(&text, " [", absl::StrJoin(attribute, ", "), "]");
-  if (instruction.op == Op::Constant)
+  if (instruction.op == Op::Constant || (instruction.primitive && instruction.bits != 0))
     absl::StrAppend(&text, " 0x", absl::Hex(instruction.bits));
   if (instruction.op == Op::Shard)
     absl::StrAppend(&text, " ", instruction.sharding->toString());
@@ -99,7 +99,7 @@ std::array<int64_t, 3> similarity(const Graph &a, const Graph &b) {
   std::array<int64_t, 3> score{-std::abs(a.weight - b.weight), 0, 0};
   for (size_t i = 0; i < common; ++i) {
     const Instruction &x = a.instructions[i], &y = b.instructions[i];
-    score[0] += x.op == y.op ? 1 : -1;
+    score[0] += x.op == y.op && x.primitive == y.primitive ? 1 : -1;
     score[1] += x.line == y.line ? 1 : 0;
     score[2] += x.type == y.type ? 1 : 0;
   }

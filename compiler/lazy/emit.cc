@@ -1,34 +1,19 @@
 #include "compiler/lazy/emit.h"
 
+#include "compiler/lazy/emission.h"
 #include "dialects/autodiff/ops.h"
-#include "dialects/plait/builder.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 
 namespace plait::lazy {
 namespace {
 
-namespace ir = mlir::plait;
 namespace autodiff = ir::autodiff;
 using ir::Comparison;
 using ir::GraphBuilder;
 using mlir::Value;
 using mlir::ValueRange;
 using Values = llvm::SmallVector<Value>;
-
-ir::BinaryKind binaryKindOf(const Instruction &instruction) {
-  return *ir::symbolizeBinaryKind(instruction.function);
-}
-
-/// Whether `x` comes before `y` in rising order, with NaN last.
-Value emitPrecedes(GraphBuilder &b, Value x, Value y) {
-  Value isLess = b.compare(Comparison::Lt, x, y);
-  if (!isa<mlir::FloatType>(ir::elementOf(x)))
-    return isLess;
-  Value onlySecondIsNan = b.binary(ir::BinaryKind::And, b.compare(Comparison::Eq, x, x),
-                                   b.compare(Comparison::Ne, y, y));
-  return b.binary(ir::BinaryKind::Or, isLess, onlySecondIsNan);
-}
 
 class Emitter {
 public:
@@ -50,10 +35,7 @@ private:
   Values emitGradient(const Graph &graph, ValueRange x);
   Value emitOne(const Instruction &instruction, ValueRange x);
   Value emitConstant(mlir::RankedTensorType type, uint64_t bits);
-  Value emitScatter(const Instruction &instruction, ValueRange x);
   Value emitCheck(Value indices, int64_t least, int64_t greatest);
-  template <typename Reduction, typename... Attributes>
-  Value emitReduction(const Instruction &instruction, Value x, Attributes... attributes);
 
   const ProgramSource &source;
   GraphBuilder b;
@@ -85,26 +67,6 @@ Value Emitter::emitConstant(mlir::RankedTensorType type, uint64_t bits) {
   return b.splat(b.getIntegerAttr(type.getElementType(), value));
 }
 
-template <typename Reduction, typename... Attributes>
-Value Emitter::emitReduction(const Instruction &instruction, Value x, Attributes... attributes) {
-  Value init = b.splat(ir::getIdentity(binaryKindOf(instruction), ir::elementOf(x)));
-  auto op = Reduction::create(b, ValueRange(x), ValueRange(init), attributes...);
-  b.buildCombiner(op.getBody(), x, binaryKindOf(instruction));
-  return op.getResult(0);
-}
-
-// The operands are the tensor, the updates, and the indices.
-Value Emitter::emitScatter(const Instruction &instruction, ValueRange x) {
-  auto op = ir::ScatterOp::create(b, x.take_front().getTypes(), x.take_front(), x.drop_front(2),
-                                  x.slice(1, 1), llvm::ArrayRef(instruction.attributes[0]),
-                                  llvm::ArrayRef(instruction.attributes[1]));
-  if (*instruction.function)
-    b.buildCombiner(op.getBody(), x[0], binaryKindOf(instruction));
-  else
-    b.buildBody(op.getBody(), x[0], [](GraphBuilder &, ValueRange old) { return Values{old[1]}; });
-  return op.getResult(0);
-}
-
 // One reduction picks an index that is out of range, or else 0, which is always in range.
 Value Emitter::emitCheck(Value indices, int64_t least, int64_t greatest) {
   if (!source.runsChecks)
@@ -126,36 +88,11 @@ Value Emitter::emitCheck(Value indices, int64_t least, int64_t greatest) {
 
 Value Emitter::emitOne(const Instruction &instruction, ValueRange x) {
   mlir::RankedTensorType type = typeOf(instruction.type);
-  llvm::SmallVector<llvm::ArrayRef<int64_t>> a(instruction.attributes.begin(),
-                                               instruction.attributes.end());
+  const std::vector<Shape> &a = instruction.attributes;
   switch (instruction.op) {
     // clang-format off
   case Op::Scalar: case Op::Constant: return emitConstant(type, instruction.bits);
-  case Op::Iota: return b.iota(type.getElementType(), type.getShape(), a[0][0]);
-  case Op::Unary: return b.unary(*ir::symbolizeUnaryKind(instruction.function), x[0]);
-  case Op::Binary: return b.binary(binaryKindOf(instruction), x[0], x[1]);
-  case Op::Compare: return b.compare(*ir::symbolizeComparison(instruction.function), x[0], x[1]);
-  case Op::Select: return b.select(x[0], x[1], x[2]);
-  case Op::Convert: return b.convert(x[0], type.getElementType());
-  case Op::Bitcast: return b.bitcast(x[0], type.getElementType());
-  case Op::Broadcast: return b.broadcast(x[0], type.getShape(), a[0]);
-  case Op::Transpose: return b.transpose(x[0], a[0]);
-  case Op::Reshape: return b.reshape(x[0], type.getShape());
-  case Op::Slice: return b.slice(x[0], a[0], a[1], a[2]);
-  case Op::Reverse: return b.reverse(x[0], a[0]);
-  case Op::Pad: return b.pad(x[0], x[1], a[0], a[1], a[2]);
-  case Op::Concatenate: return b.concatenate(x, a[0][0]);
-  case Op::DynamicSlice: return ir::DynamicSliceOp::create(b, x[0], x.drop_front(), a[0]);
-  case Op::DynamicUpdate: return ir::DynamicUpdateOp::create(b, x[0], x[1], x.drop_front(2));
-  case Op::Gather: return ir::GatherOp::create(b, x[0], x.drop_front(), a[0], a[1], a[2]);
-  case Op::Scatter: return emitScatter(instruction, x);
-  case Op::Reduce: return b.reduce(binaryKindOf(instruction), x[0], a[0]);
-  case Op::ReduceWindow:
-    return emitReduction<ir::ReduceWindowOp>(instruction, x[0], a[0], a[1], a[2], a[3], a[4], a[5]);
-  case Op::Scan: return emitReduction<ir::ScanOp>(instruction, x[0], uint64_t(a[0][0]), false);
-  case Op::Dot: return ir::DotOp::create(b, x[0], x[1], a[0], a[1], a[2], a[3]);
-  case Op::Convolution:
-    return ir::ConvolutionOp::create(b, x[0], x[1], a[0], a[1], a[2], a[3], a[4]);
+  case Op::Primitive: return instruction.primitive->emit({b, instruction, x, type});
   case Op::Shard: return ir::ShardOp::create(b, x[0], specOf(*instruction.sharding));
   case Op::Check: return emitCheck(x[0], a[0][0], a[0][1]);
   case Op::Variable: return x[0];
@@ -192,15 +129,8 @@ Values Emitter::emitGradient(const Graph &graph, ValueRange x) {
 }
 
 Values Emitter::emitMany(const Instruction &instruction, ValueRange x) {
-  if (instruction.op == Op::Sort) {
-    auto op = ir::SortOp::create(b, x, static_cast<uint64_t>(instruction.attributes[0][0]));
-    b.buildBody(op.getBody(), x, [&](GraphBuilder &body, ValueRange scalars) {
-      Value first = scalars[0], second = scalars[x.size()];
-      bool isFalling = instruction.bits != 0;
-      return Values{emitPrecedes(body, isFalling ? second : first, isFalling ? first : second)};
-    });
-    return op.getResults();
-  }
+  if (instruction.op == Op::TuplePrimitive)
+    return instruction.primitive->emit({b, instruction, x, {}}).getDefiningOp()->getResults();
   const Graph &last = *instruction.regions.back();
   if (instruction.op == Op::Call || instruction.op == Op::Gradient)
     return instruction.op == Op::Call ? emitGraph(last, x) : emitGradient(last, x);

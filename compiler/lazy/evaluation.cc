@@ -64,15 +64,6 @@ struct Job {
   bool isRetry = false;
 };
 
-/// Computing these again costs less than keeping their values.
-bool isFree(Op op) {
-  return op == Op::Constant || op == Op::Iota || op == Op::Broadcast || op == Op::Variable ||
-         op == Op::Stop;
-}
-
-/// Computing these again, for a gradient, would not disappear into a fused kernel.
-bool isCostly(Op op) { return (op >= Op::Gather && op <= Op::Convolution) || op == Op::Result; }
-
 void checkComputable(const Node &node) {
   if (node.op == Op::Parameter)
     raise(
@@ -108,7 +99,7 @@ void planCone(Job &job, Cone &cone, std::span<const NodePtr> roots) {
     const NodePtr &node = cone.nodes[i];
     bool escapes = node.use_count() > uses[i], isKept = openScopeOf(*node) != nullptr;
     if (node->op <= Op::Result &&
-        ((escapes && !isFree(node->op)) || (isKept && isCostly(node->op))))
+        ((escapes && node->cost() != Cost::Free) || (isKept && node->cost() == Cost::Kernel)))
       isOutput[i] = true;
     node->isInterior = !isOutput[i] && !escapes;
     if (isOutput[i] || !escapes)

@@ -24,7 +24,7 @@ NodeSet findHeldSources(const Cone &cone) {
       ++uses[operand.get()];
   NodeSet held, unheld;
   for (const NodePtr &node : cone.nodes) {
-    bool isSource = (node->op < Op::Gather || node->op == Op::Shard) &&
+    bool isSource = node->op <= Op::Shard && node->cost() != Cost::Kernel &&
                     std::ranges::all_of(node->operands, [&](const NodePtr &operand) {
                       return unheld.contains(operand.get());
                     });

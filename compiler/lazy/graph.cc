@@ -64,6 +64,8 @@ void appendKey(std::string &key, const Sharding *sharding) {
 
 void appendKey(std::string &key, const Instruction &instruction) {
   key.push_back(static_cast<char>(instruction.op));
+  if (instruction.primitive)
+    key.append(instruction.primitive->name).push_back('\0');
   key.append(instruction.function).push_back('\0');
   appendKey(key, instruction.type);
   appendList(key, instruction.operands);

@@ -8,11 +8,6 @@ namespace {
 /// Of the recursion. Indices are seldom computed by a longer chain of ops.
 constexpr int kMaxDepth = 96;
 
-Bounds boundsOfType(DType type) {
-  __int128 count = __int128{1} << bitWidth(type);
-  return isSignedInteger(type) ? Bounds{-count / 2, count / 2 - 1} : Bounds{0, count - 1};
-}
-
 Bounds boundsOfNumber(const Operation &number) {
   Bounds all = boundsOfType(number.type.dtype);
   __int128 value = elementBits(number.type.dtype, &number.bits);
@@ -44,50 +39,6 @@ std::optional<Bounds> extremesOf(const Array &array) {
   default: return std::nullopt;
     // clang-format on
   }
-}
-
-Bounds unite(Bounds x, Bounds y) {
-  return {std::min(x.least, y.least), std::max(x.greatest, y.greatest)};
-}
-
-/// As if nothing wrapped around.
-std::optional<Bounds> boundsOfBinary(std::string_view function, Bounds x, Bounds y) {
-  if (function == "add")
-    return Bounds{x.least + y.least, x.greatest + y.greatest};
-  if (function == "sub")
-    return Bounds{x.least - y.greatest, x.greatest - y.least};
-  if (function == "min")
-    return Bounds{std::min(x.least, y.least), std::min(x.greatest, y.greatest)};
-  if (function == "max")
-    return Bounds{std::max(x.least, y.least), std::max(x.greatest, y.greatest)};
-  if (function == "mul" && boundsOfType(DType::I64).contains(unite(x, y))) {
-    auto [least, greatest] = std::minmax(
-        {x.least * y.least, x.least * y.greatest, x.greatest * y.least, x.greatest * y.greatest});
-    return Bounds{least, greatest};
-  }
-  if (function == "and" && (x.least >= 0 || y.least >= 0))
-    return Bounds{0, x.least < 0   ? y.greatest
-                     : y.least < 0 ? x.greatest
-                                   : std::min(x.greatest, y.greatest)};
-  if (function == "div" && x.least >= 0 && y.least > 0)
-    return Bounds{x.least / y.greatest, x.greatest / y.least};
-  if (function == "rem" && y.least > 0)
-    return Bounds{x.least < 0 ? 1 - y.greatest : 0, y.greatest - 1};
-  return std::nullopt;
-}
-
-Bounds boundsOfComparison(std::string_view function, Bounds x, Bounds y) {
-  bool mayBeLess = x.least < y.greatest;
-  bool mayBeGreater = x.greatest > y.least;
-  bool mayBeEqual = x.least <= y.greatest && y.least <= x.greatest;
-  bool isTrueIfLess = function == "lt" || function == "le" || function == "ne";
-  bool isTrueIfGreater = function == "gt" || function == "ge" || function == "ne";
-  bool isTrueIfEqual = function == "eq" || function == "le" || function == "ge";
-  auto mayGive = [&](bool result) {
-    return (mayBeLess && isTrueIfLess == result) || (mayBeEqual && isTrueIfEqual == result) ||
-           (mayBeGreater && isTrueIfGreater == result);
-  };
-  return {mayGive(false) ? 0 : 1, mayGive(true) ? 1 : 0};
 }
 
 /// Interval arithmetic on one graph, only for the values that checks depend on.
@@ -143,7 +94,7 @@ private:
   }
 
   std::optional<Bounds> deriveResult(const Instruction &source, size_t number) {
-    if (source.op == Op::Sort)
+    if (source.primitive && source.primitive->isView)
       return of(source.operands[number]);
     if (source.op != Op::Call && source.op != Op::Gradient)
       return std::nullopt;
@@ -153,36 +104,19 @@ private:
 
   std::optional<Bounds> derive(const Instruction &instruction) {
     const auto &x = instruction.operands;
-    std::string_view function = instruction.function;
     if (instruction.op != Op::Result &&
         std::ranges::any_of(x, [&](Slot slot) { return isFloat(graph.typeOf(slot).dtype); }))
       return std::nullopt;
     switch (instruction.op) {
       // clang-format off
     case Op::Scalar: case Op::Constant: return boundsOfNumber(instruction);
-    case Op::Iota: return Bounds{0, instruction.type.shape[instruction.attributes[0][0]] - 1};
-    case Op::Binary: return boundsOfBinary(function, of(x[0]), of(x[1]));
-    case Op::Compare: return boundsOfComparison(function, of(x[0]), of(x[1]));
-    case Op::Convert: case Op::Broadcast: case Op::Transpose: case Op::Reshape: case Op::Slice:
-    case Op::Reverse: case Op::DynamicSlice: case Op::Gather: case Op::Shard: case Op::Check:
-    case Op::Stop: case Op::Known:
-      return of(x[0]);
-    case Op::Pad: case Op::DynamicUpdate: return unite(of(x[0]), of(x[1]));
+    case Op::Shard: case Op::Check: case Op::Stop: case Op::Known: return of(x[0]);
     case Op::Result: return deriveResult(graph.instructions[x[0]], instruction.bits);
       // clang-format on
-    case Op::Select: {
-      Bounds condition = of(x[0]);
-      return unite(of(x[condition.greatest == 1 ? 1 : 2]), of(x[condition.least == 0 ? 2 : 1]));
-    }
-    case Op::Concatenate: {
-      Bounds bounds = of(x[0]);
-      for (Slot part : x)
-        bounds = unite(bounds, of(part));
-      return bounds;
-    }
-    case Op::Reduce:
-    case Op::Scan:
-      return function == "min" || function == "max" ? std::optional(of(x[0])) : std::nullopt;
+    case Op::Primitive:
+      if (auto rule = instruction.primitive->bounds)
+        return rule(instruction, [&](Slot slot) { return of(slot); });
+      return instruction.primitive->isView ? std::optional(of(x[0])) : std::nullopt;
     default:
       return std::nullopt;
     }
@@ -195,6 +129,18 @@ private:
 };
 
 } // namespace
+
+Bounds boundsOfType(DType type) {
+  __int128 count = __int128{1} << bitWidth(type);
+  return isSignedInteger(type) ? Bounds{-count / 2, count / 2 - 1} : Bounds{0, count - 1};
+}
+
+std::optional<Bounds> uniteOperands(const Instruction &instruction, BoundsOf of) {
+  Bounds bounds = of(instruction.operands[0]);
+  for (Slot operand : instruction.operands)
+    bounds = bounds.unite(of(operand));
+  return bounds;
+}
 
 std::optional<Bounds> measureBounds(const NodePtr &node) {
   if (isFloat(node->type.dtype) || node->type.elementCount() == 0)

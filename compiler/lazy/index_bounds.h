@@ -14,7 +14,15 @@ struct Bounds {
   bool contains(const Bounds &other) const {
     return least <= other.least && other.greatest <= greatest;
   }
+  Bounds unite(const Bounds &other) const {
+    return {std::min(least, other.least), std::max(greatest, other.greatest)};
+  }
 };
+
+Bounds boundsOfType(DType type);
+
+/// The rule of a primitive whose elements are each taken from one of its operands.
+std::optional<Bounds> uniteOperands(const Instruction &instruction, BoundsOf of);
 
 // These may read values, so call them without graphMutex().
 

@@ -13,20 +13,6 @@ namespace {
 constexpr size_t kMaxRank = 32;
 constexpr int64_t kMaxElements = int64_t{1} << 44;
 
-void checkType(const ArrayType &type) {
-  if (type.shape.size() > kMaxRank)
-    fail("a tensor may have at most ", kMaxRank, " dimensions, not ", type.shape.size());
-  if (isComplex(type.dtype))
-    fail("lazy tensors cannot be complex: hold the real and imaginary parts apart");
-  int64_t count = 1;
-  for (int64_t size : type.shape) {
-    if (size < 0)
-      fail("the shape ", describe(type.shape), " has a negative size");
-    if (__builtin_mul_overflow(count, std::max<int64_t>(size, 1), &count) || count > kMaxElements)
-      fail("the shape ", describe(type.shape), " has more than ", kMaxElements, " elements");
-  }
-}
-
 NodePtr makeNode(Operation &&operation, Operands operands) {
   checkType(operation.type);
   auto node = std::make_shared<Node>(std::move(operation));
@@ -49,18 +35,34 @@ NodePtr makeNode(Operation &&operation, Operands operands) {
 
 } // namespace
 
-const char *nameOf(Op op) {
+void checkType(const ArrayType &type) {
+  if (type.shape.size() > kMaxRank)
+    fail("a tensor may have at most ", kMaxRank, " dimensions, not ", type.shape.size());
+  if (isComplex(type.dtype))
+    fail("lazy tensors cannot be complex: hold the real and imaginary parts apart");
+  int64_t count = 1;
+  for (int64_t size : type.shape) {
+    if (size < 0)
+      fail("the shape ", describe(type.shape), " has a negative size");
+    if (__builtin_mul_overflow(count, std::max<int64_t>(size, 1), &count) || count > kMaxElements)
+      fail("the shape ", describe(type.shape), " has more than ", kMaxElements, " elements");
+  }
+}
+
+const char *Operation::name() const {
   static constexpr const char *kNames[] = {
-      "data",    "scalar",      "parameter",   "constant",      "iota",
-      "unary",   "binary",      "compare",     "select",        "convert",
-      "bitcast", "broadcast",   "transpose",   "reshape",       "slice",
-      "reverse", "pad",         "concatenate", "dynamic_slice", "dynamic_update",
-      "gather",  "scatter",     "reduce",      "reduce_window", "scan",
-      "dot",     "convolution", "shard",       "check",         "variable",
-      "stop",    "known",       "result",      "sort",          "while",
-      "case",    "call",        "gradient"};
+      "data", "scalar", "parameter", "constant", "",      "shard", "check", "variable",
+      "stop", "known",  "result",    "",         "while", "case",  "call",  "gradient"};
   static_assert(std::size(kNames) == static_cast<size_t>(Op::Gradient) + 1);
-  return kNames[static_cast<size_t>(op)];
+  return primitive ? primitive->name : kNames[static_cast<size_t>(op)];
+}
+
+Cost Operation::cost() const {
+  if (primitive)
+    return primitive->cost;
+  if (op == Op::Constant || op == Op::Variable || op == Op::Stop)
+    return Cost::Free;
+  return op >= Op::Result ? Cost::Kernel : Cost::Fused;
 }
 
 Node::~Node() {

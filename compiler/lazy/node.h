@@ -3,6 +3,7 @@
 #define PLAIT_COMPILER_LAZY_NODE_H
 
 #include "compiler/lazy/errors.h"
+#include "compiler/lazy/primitive.h"
 
 #include <absl/container/inlined_vector.h>
 
@@ -10,42 +11,18 @@
 
 namespace plait::lazy {
 
-struct Bounds;
 struct Graph;
 struct Program;
 struct Scope;
 
-/// Most are the plait dialect's ops, whose attributes they list in the order of its declaration.
-/// The order matters: leaves end with Constant, costly ops run from Gather to Convolution, and
-/// those with one result end with Result.
+/// The kinds of node that tracing and evaluation tell apart. The order matters: leaves end with
+/// Constant, and those with one result end with Result.
 enum class Op : uint8_t {
   Data,      ///< Has had its value from the start.
   Scalar,    ///< `bits`, given to the program as an argument.
   Parameter, ///< Of a traced function. It never has a value.
   Constant,  ///< `bits`, compiled into the program.
-  Iota,
-  Unary,
-  Binary,
-  Compare,
-  Select,
-  Convert,
-  Bitcast,
-  Broadcast,
-  Transpose,
-  Reshape,
-  Slice,
-  Reverse,
-  Pad,
-  Concatenate,
-  DynamicSlice,
-  DynamicUpdate,
-  Gather,
-  Scatter,
-  Reduce,
-  ReduceWindow,
-  Scan,
-  Dot,
-  Convolution,
+  Primitive, ///< What `primitive` computes from its operands.
   Shard,
   /// Its operand, whose elements must be between its two attributes.
   Check,
@@ -55,7 +32,7 @@ enum class Op : uint8_t {
   Known,
   /// Result number `bits` of its operand, which is one of the ops below.
   Result,
-  Sort,
+  TuplePrimitive, ///< A Primitive with several results.
   // The operands of these end with what each region captures.
   While, ///< `bits` is the number of steps, or kUnknownSteps.
   Case,
@@ -63,13 +40,12 @@ enum class Op : uint8_t {
   Gradient, ///< The results of its region, then the first one's gradient for each parameter.
 };
 
-const char *nameOf(Op op);
-
 constexpr int64_t kUnknownSteps = INT64_MAX;
 
 /// All that a node says about its computation, apart from its operands.
 struct Operation {
   Op op = Op::Data;
+  const Primitive *primitive = nullptr;
   ArrayType type;
   /// The kind of a pointwise op or the combiner of a reduction, as the dialect spells it.
   const char *function = "";
@@ -78,6 +54,9 @@ struct Operation {
   std::shared_ptr<const Sharding> sharding;
   std::vector<std::shared_ptr<const Graph>> regions;
   SourceLine line;
+
+  const char *name() const;
+  Cost cost() const;
 };
 
 using NodePtr = std::shared_ptr<Node>;
@@ -128,6 +107,9 @@ std::mutex &graphMutex();
 
 /// The mesh of an op on tensors of these two. Throws if they differ.
 void joinMesh(std::optional<Mesh> &mesh, const std::optional<Mesh> &other);
+
+/// Throws if no tensor may have this type.
+void checkType(const ArrayType &type);
 
 /// Makes a node at the current line. The operands must satisfy the op's shape rule.
 NodePtr record(Operation &&operation, Operands operands = {});

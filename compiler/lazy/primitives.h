@@ -1,4 +1,4 @@
-// One function for each op of the plait dialect. They infer types, and check nothing.
+// Recording the ops that many functions are made of. These infer types, and check nothing.
 #ifndef PLAIT_COMPILER_LAZY_PRIMITIVES_H
 #define PLAIT_COMPILER_LAZY_PRIMITIVES_H
 
@@ -20,10 +20,12 @@ Tensor binary(const char *function, const Tensor &x, const Tensor &y);
 Tensor compare(const char *function, const Tensor &x, const Tensor &y);
 Tensor select(const Tensor &condition, const Tensor &onTrue, const Tensor &onFalse);
 Tensor convert(const Tensor &x, DType dtype);
+/// Records `primitive` with the shape of those operands.
+Tensor pointwise(const Primitive &primitive, const char *function, DType dtype, Operands operands);
 
-/// Records `op` with the type of its first operand, in another shape.
-Tensor apply(Op op, Operands operands, Shape shape, std::vector<Shape> attributes = {},
-             const char *function = "");
+/// Records `primitive` with the element type of its first operand.
+Tensor apply(const Primitive &primitive, Operands operands, Shape shape,
+             std::vector<Shape> attributes = {}, const char *function = "");
 
 Tensor broadcast(const Tensor &x, const Shape &shape, Shape dims = {});
 Tensor permute(const Tensor &x, Shape dims);
@@ -33,6 +35,8 @@ Tensor sliceDim(const Tensor &x, int64_t dim, int64_t start, int64_t limit);
 Tensor padded(const Tensor &x, const Tensor &fill, Shape low, Shape high, Shape interior);
 /// Reduces from the combiner's identity. `dims` are in increasing order.
 Tensor reduce(const char *combiner, const Tensor &x, Shape dims);
+/// The bounds of a reduction or a scan, which has some if it takes a minimum or a maximum.
+std::optional<Bounds> boundsOfExtreme(const Instruction &instruction, BoundsOf of);
 Tensor dot(const Tensor &x, const Tensor &y, Shape xBatch, Shape yBatch, Shape xContracted,
            Shape yContracted);
 

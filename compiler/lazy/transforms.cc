@@ -138,7 +138,7 @@ Tensors grad(const ScalarFunction &function, const Tensors &arguments, CallSite)
 Tensor stopGradient(const Operand &x) {
   if (!x.node()->scope)
     return x;
-  return Tensor(apply(Op::Stop, {x.node()}, x.shape()).node(), x.isWeak());
+  return Tensor(record({.op = Op::Stop, .type = x.type()}, {x.node()}), x.isWeak());
 }
 
 Function compile(Function function, CallSite) {

@@ -19,7 +19,6 @@ plait_pass_library(plait_import
   products.cc
   program_limits.cc
   random.cc
-  real_math.cc
   reductions.cc
   replicas.cc
   routines.cc
@@ -31,4 +30,4 @@ plait_pass_library(plait_import
   tensor.cc
   views.cc
   window.cc
-  LINKS plait_interpret plait_sdy_dialect plait_stablehlo_dialect plait_vhlo_dialect)
+  LINKS plait_decompose plait_interpret plait_sdy_dialect plait_stablehlo_dialect plait_vhlo_dialect)

@@ -1,8 +1,11 @@
 // Batch normalization. Floats narrower than f32 are computed in it.
-#include "passes/import/expression.h"
+#include "dialects/decompose/normalization.h"
 #include "passes/import/source_op.h"
 
 namespace mlir::plait::importer {
+
+using namespace decompose;
+
 namespace {
 
 class BatchNorm {
@@ -21,16 +24,14 @@ public:
 
   Expr operator[](size_t i) const { return widen({op.b, op[i].re}); }
   Expr spread(Expr x) const { return x.with(op.b.broadcast(x, shape, feature)); }
-  Expr sum(Expr x) const {
-    return x.with(op.b.reduce(BinaryKind::Add, x, otherDims(std::ssize(shape), feature)));
-  }
-  Expr perElement(Expr total) const {
-    return total / llvm::product_of(pick(shape, otherDims(std::ssize(shape), feature)));
-  }
+  Dims reduced() const { return otherDims(std::ssize(shape), feature); }
+  Expr sum(Expr x) const { return x.with(op.b.reduce(BinaryKind::Add, x, reduced())); }
+  Expr perElement(Expr total) const { return total / llvm::product_of(pick(shape, reduced())); }
+  SecondMoment momentOf(Expr centered) const { return secondMoment(centered, reduced(), epsilon); }
   Expr inverseDeviation(Expr variance) const { return 1 / sqrt(variance + epsilon); }
 
-  Expr normalize(Expr centered, Expr variance) const {
-    return centered * spread((*this)[1] * inverseDeviation(variance)) + spread((*this)[2]);
+  Expr normalize(Expr centered, Expr inverse) const {
+    return centered * spread((*this)[1] * inverse) + spread((*this)[2]);
   }
 
   Tensors round(ArrayRef<Expr> results) const {
@@ -46,7 +47,9 @@ private:
 
 Tensors importInference(SourceOp &op) {
   BatchNorm norm(op);
-  return op.ok() ? norm.round(norm.normalize(norm[0] - norm.spread(norm[3]), norm[4])) : Tensors();
+  if (!op.ok())
+    return {};
+  return norm.round(norm.normalize(norm[0] - norm.spread(norm[3]), norm.inverseDeviation(norm[4])));
 }
 
 Tensors importTraining(SourceOp &op) {
@@ -54,8 +57,8 @@ Tensors importTraining(SourceOp &op) {
   if (!op.ok())
     return {};
   Expr mean = norm.perElement(norm.sum(norm[0])), centered = norm[0] - norm.spread(mean);
-  Expr variance = norm.perElement(norm.sum(centered * centered));
-  return norm.round({norm.normalize(centered, variance), mean, variance});
+  auto [variance, inverse] = norm.momentOf(centered);
+  return norm.round({norm.normalize(centered, inverse), mean, variance});
 }
 
 Tensors importGradient(SourceOp &op) {

@@ -1,8 +1,11 @@
 // Ops that change the type or the precision of elements.
-#include "passes/import/expression.h"
+#include "dialects/decompose/expression.h"
 #include "passes/import/source_op.h"
 
 namespace mlir::plait::importer {
+
+using namespace decompose;
+
 namespace {
 
 int64_t widthOf(Type element) {

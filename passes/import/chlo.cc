@@ -1,7 +1,7 @@
 // The elementwise ops of chlo that StableHLO lacks.
+#include "dialects/decompose/elementary.h"
 #include "passes/import/complex_math.h"
 #include "passes/import/elementwise.h"
-#include "passes/import/real_math.h"
 #include "passes/import/special_math.h"
 
 namespace mlir::plait::importer {
@@ -14,31 +14,20 @@ struct Function {
 };
 
 template <Expr (*kFunction)(Expr)>
-Expr inSingle(Expr x) {
-  return kFunction(widen(x)).to(x.element());
-}
-
-template <Expr (*kFunction)(Expr)>
 Expr realInDouble(Expr x) {
   return kFunction(x.to(x.builder().getF64Type())).to(x.element());
 }
 
-// chlo defines these two by exp(x - log 2), and that is what JAX sends in their place to a plugin.
-// Following it costs a relative error of half an ULP of x, and gives one result by either route.
-Expr halfExp(Expr x) { return exp(x - std::numbers::ln2); }
-Expr definedCosh(Expr x) { return max(halfExp(x) + halfExp(-x), 1); }
-Expr definedSinh(Expr x) { return select(abs(x) < 1, sinh(x), halfExp(x) - halfExp(-x)); }
-
 const Function kFunctions[] = {
-    {"acos", inSingle<acos>, inDouble<acos>},
-    {"acosh", inSingle<acosh>, inDouble<acosh>},
-    {"asin", inSingle<asin>, inDouble<asin>},
-    {"asinh", inSingle<asinh>, inDouble<asinh>},
-    {"atan", inSingle<atan>, inDouble<atan>},
-    {"atanh", inSingle<atanh>, inDouble<atanh>},
+    {"acos", inSingle<decompose::acos>, inDouble<acos>},
+    {"acosh", inSingle<decompose::acosh>, inDouble<acosh>},
+    {"asin", inSingle<decompose::asin>, inDouble<asin>},
+    {"asinh", inSingle<decompose::asinh>, inDouble<asinh>},
+    {"atan", inSingle<decompose::atan>, inDouble<atan>},
+    {"atanh", inSingle<decompose::atanh>, inDouble<atanh>},
     {"bessel_i1e", realInDouble<scaledBesselI1>},
     {"conj", [](Expr x) { return x; }, [](Complex z) { return Complex(z.re, -z.im); }},
-    {"cosh", inSingle<definedCosh>, inDouble<cosh>},
+    {"cosh", inSingle<decompose::cosh>, inDouble<cosh>},
     {"digamma", realInDouble<digamma>},
     {"erf", [](Expr x) { return x.apply(UnaryKind::Erf); }},
     {"erf_inv", inSingle<inverseErf>},
@@ -47,7 +36,7 @@ const Function kFunctions[] = {
     {"is_neg_inf", [](Expr x) { return equal(widen(x), -kInfinity); }},
     {"is_pos_inf", [](Expr x) { return equal(widen(x), kInfinity); }},
     {"lgamma", realInDouble<logGamma>},
-    {"sinh", inSingle<definedSinh>, inDouble<sinh>},
+    {"sinh", inSingle<decompose::sinh>, inDouble<sinh>},
 };
 
 Tensors importFunction(const Function &function, SourceOp &op) {

@@ -1,9 +1,12 @@
 // Ops in which devices exchange data, and those that tell devices apart.
-#include "passes/import/expression.h"
+#include "dialects/decompose/expression.h"
 #include "passes/import/importer.h"
 #include "passes/import/scalar_body.h"
 
 namespace mlir::plait::importer {
+
+using namespace decompose;
+
 namespace {
 
 using Rows = std::vector<Dims>;

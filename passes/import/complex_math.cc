@@ -1,6 +1,6 @@
 #include "passes/import/complex_math.h"
 
-#include "passes/import/real_math.h"
+#include "dialects/decompose/elementary.h"
 
 namespace mlir::plait::importer {
 namespace {

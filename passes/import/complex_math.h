@@ -2,10 +2,12 @@
 #ifndef PLAIT_PASSES_IMPORT_COMPLEX_MATH_H
 #define PLAIT_PASSES_IMPORT_COMPLEX_MATH_H
 
-#include "passes/import/expression.h"
+#include "dialects/decompose/expression.h"
 #include "passes/import/tensor.h"
 
 namespace mlir::plait::importer {
+
+using namespace decompose;
 
 struct Complex {
   Expr re, im;

@@ -2,10 +2,12 @@
 #ifndef PLAIT_PASSES_IMPORT_ELEMENTWISE_H
 #define PLAIT_PASSES_IMPORT_ELEMENTWISE_H
 
-#include "passes/import/expression.h"
+#include "dialects/decompose/expression.h"
 #include "passes/import/source_op.h"
 
 namespace mlir::plait::importer {
+
+using namespace decompose;
 
 /// Integers that compare as `x` does in the total order: -NaN, -inf, ..., -0, +0, ..., inf, NaN.
 Expr getOrderKey(Expr x);

@@ -1,9 +1,12 @@
 // Ops that read or write at positions that are known at run time.
-#include "passes/import/expression.h"
+#include "dialects/decompose/expression.h"
 #include "passes/import/importer.h"
 #include "passes/import/scalar_body.h"
 
 namespace mlir::plait::importer {
+
+using namespace decompose;
+
 namespace {
 
 void requireBlockFits(SourceOp &op, ArrayRef<int64_t> block, ArrayRef<int64_t> whole) {

@@ -1,15 +1,13 @@
 // Dots, einsums and convolutions.
-#include "passes/import/complex_math.h"
+#include "dialects/decompose/einsum.h"
+#include "dialects/decompose/expression.h"
 #include "passes/import/source_op.h"
 #include "passes/import/window.h"
 
 namespace mlir::plait::importer {
 namespace {
 
-/// Up to this many terms, a complex dot is one pass over its result instead of four real products
-/// and their sums. A guess, which takes in the gates of a simulated quantum circuit.
-constexpr int64_t kMaxComplexTerms = 4;
-
+using decompose::Expr;
 using Bilinear = function_ref<Value(Value, Value)>;
 
 /// The element type in which a product of real parts loses nothing before it is rounded.
@@ -58,32 +56,6 @@ void requirePairs(SourceOp &op, StringRef role, const DimPairs &pairs) {
                  describeShape(op[1].shape()), ")");
 }
 
-/// The dot of complex operands of one type, as a sum of elementwise products.
-Tensor sumProducts(GraphBuilder &b, ArrayRef<Tensor> operands, const DimPairs &batch,
-                   const DimPairs &contracted, ArrayRef<int64_t> shape) {
-  Dims terms = concat(shape, pick(operands[0].shape(), contracted.lhs));
-  Dims summed = llvm::to_vector(llvm::seq(std::ssize(shape), std::ssize(terms)));
-  int64_t nextFree = std::ssize(batch.lhs);
-  auto spread = [&](Tensor x, ArrayRef<int64_t> batchDims, ArrayRef<int64_t> contractedDims) {
-    Dims free = otherDims(x.rank(), batchDims, contractedDims);
-    Dims places = concat(llvm::to_vector(llvm::seq(std::ssize(batchDims))),
-                         llvm::to_vector(llvm::seq(nextFree, nextFree + std::ssize(free))), summed);
-    nextFree += std::ssize(free);
-    return Complex(
-        b, broadcast(b, x, terms,
-                     pick(places, invertPermutation(concat(batchDims, free, contractedDims)))));
-  };
-  Complex lhs = spread(operands[0], batch.lhs, contracted.lhs);
-  SmallVector<Value> parts =
-      partsOf({multiply(lhs, spread(operands[1], batch.rhs, contracted.rhs))});
-  auto sum =
-      ReduceOp::create(b, parts, partsOf(zeros(b, scalarType(operands[0].element()))), summed);
-  b.buildBody(sum.getBody(), parts, [](GraphBuilder &b, ValueRange scalars) -> SmallVector<Value> {
-    return {b.add(scalars[0], scalars[2]), b.add(scalars[1], scalars[3])};
-  });
-  return {sum.getResult(0), sum.getResult(1)};
-}
-
 /// The op's result is the dot's, transposed by `order` if that is given.
 Tensors buildDot(SourceOp &op, const DimPairs &batch, const DimPairs &contracted,
                  ArrayRef<int64_t> order = {}) {
@@ -98,11 +70,6 @@ Tensors buildDot(SourceOp &op, const DimPairs &batch, const DimPairs &contracted
                       pick(op[1].shape(), otherDims(op[1].rank(), batch.rhs, contracted.rhs)));
   if (!op.requireResultShape(order.empty() ? shape : pick(shape, order)))
     return {};
-  Type element = op.result().getElementType();
-  if (op[0].isComplex() && op[0].element() == element && op[1].element() == element &&
-      llvm::is_contained(llvm::seq_inclusive<int64_t>(1, kMaxComplexTerms),
-                         llvm::product_of(pick(op[0].shape(), contracted.lhs))))
-    return {transpose(op.b, sumProducts(op.b, op.operands, batch, contracted, shape), order)};
   return {multiply(op, op[0], op[1], [&](Value x, Value y) {
     return op.b.transpose(
         DotOp::create(op.b, x, y, batch.lhs, batch.rhs, contracted.lhs, contracted.rhs), order);
@@ -173,66 +140,21 @@ Tensors importDot(SourceOp &op) {
   return buildDot(op, {}, {{op[0].rank() - 1}, {0}});
 }
 
-/// Takes the diagonal for each repeated label of `x`, and sums over those that `needed` lacks.
-void simplifyLabels(SourceOp &op, Tensor &x, std::string &labels, StringRef needed) {
-  GraphBuilder &b = op.b;
-  for (int64_t dim = x.rank() - 1; dim >= 0; --dim) {
-    auto first = static_cast<int64_t>(labels.find(labels[dim]));
-    if (first == dim && needed.contains(labels[dim]))
-      continue;
-    if (!op.require(x.shape()[first] == x.shape()[dim], "the label ", labels.substr(dim, 1),
-                    " has the sizes ", x.shape()[first], " and ", x.shape()[dim]))
-      return;
-    if (first != dim) {
-      Value onDiagonal = b.compare(Comparison::Eq, b.iota(b.getI64Type(), x.shape(), first),
-                                   b.iota(b.getI64Type(), x.shape(), dim));
-      x = select(b, onDiagonal, x, zeros(b, x.type()));
-    }
-    x = x.map([&](Value part) { return b.reduce(BinaryKind::Add, part, dim); });
-    labels.erase(dim, 1);
-  }
-}
-
 Tensors importEinsum(SourceOp &op) {
-  StringRef config = op.string("einsum_config");
-  auto [inputs, output] = config.split("->");
-  std::string lhs = inputs.split(',').first.str(), rhs = inputs.split(',').second.str();
-  if (op.operands.size() == 1)
+  std::string config = op.string("einsum_config").str();
+  if (op.operands.size() == 1) {
     op.operands.push_back(op.b.constant(elementOf(op[0].re), 1));
-  if (!op.require(config.contains("->") && llvm::all_of(lhs + rhs + output.str(), llvm::isAlpha) &&
-                      std::ssize(lhs) == op[0].rank() && std::ssize(rhs) == op[1].rank(),
-                  "the config \"", config,
-                  "\" must have a letter for each dimension, as in ab,bc->ac"))
-    return {};
-  // A label that one operand has alone is summed as widely as the shared ones are.
-  Type common =
-      chooseElement(elementOf(op[0].re), elementOf(op[1].re), partOf(op.result().getElementType()));
-  for (Tensor &x : op.operands)
-    x = x.map([&](Value part) { return op.b.convert(part, common); });
-  simplifyLabels(op, op.operands[0], lhs, rhs + output.str());
-  simplifyLabels(op, op.operands[1], rhs, lhs + output.str());
-  DimPairs batch, contracted;
-  std::string shared, free;
-  for (auto [i, label] : llvm::enumerate(lhs)) {
-    size_t j = rhs.find(label);
-    if (j == std::string::npos) {
-      free += label;
-      continue;
-    }
-    DimPairs &pairs = output.contains(label) ? batch : contracted;
-    pairs.lhs.push_back(static_cast<int64_t>(i));
-    pairs.rhs.push_back(static_cast<int64_t>(j));
-    shared.append(output.contains(label) ? 1 : 0, label);
+    config.insert(std::min(config.find("->"), config.size()), ",");
   }
-  llvm::copy_if(rhs, std::back_inserter(free),
-                [&](char label) { return !StringRef(lhs).contains(label); });
-  std::string produced = shared + free;
-  if (!op.require(std::ranges::is_permutation(produced, output), "the output of \"", config,
-                  "\" must hold labels of the inputs, once each"))
+  auto plan = decompose::planEinsum(config, {op[0].shape(), op[1].shape()});
+  if (!plan) {
+    op.require(false, llvm::toString(plan.takeError()));
     return {};
-  Dims order = llvm::map_to_vector(
-      output, [&](char label) { return static_cast<int64_t>(produced.find(label)); });
-  return buildDot(op, batch, contracted, order);
+  }
+  if (!op.requireResultShape(plan->shape))
+    return {};
+  return {multiply(op, op[0], op[1],
+                   [&](Value x, Value y) { return decompose::einsum(op.b, *plan, {x, y}); })};
 }
 
 /// The dimensions of one of a convolution's tensors: `first`, the spatial ones, then `last`.

@@ -1,60 +1,10 @@
-// Counter-based random numbers, from iota and integer ops, so that no bit depends on the mesh.
-// The generators are those of Salmon et al., "Parallel random numbers: as easy as 1, 2, 3", and
-// their words are laid out as XLA lays them out.
+// The ops that draw random numbers. The generators' words are laid out as XLA lays them out.
+#include "dialects/decompose/random_bits.h"
 #include "passes/import/importer.h"
 #include "passes/import/special_math.h"
 
 namespace mlir::plait::importer {
 namespace {
-
-using Words = SmallVector<Expr, 4>;
-
-Words splitWords(Expr x) {
-  Type word = unsignedType(x.builder(), 32);
-  return {x.to(word), (x >> 32).to(word)};
-}
-
-Expr joinWords(Expr low, Expr high) {
-  Type wide = unsignedType(low.builder(), 64);
-  return low.to(wide) | high.to(wide) << 32;
-}
-
-/// `start` plus each element's row-major position.
-Expr countFrom(Expr start, ArrayRef<int64_t> shape) {
-  GraphBuilder &b = start.builder();
-  Expr counter = start.with(b.broadcast(start, shape));
-  for (int64_t dim : llvm::seq(std::ssize(shape)))
-    counter = counter + start.with(b.iota(start.element(), shape, dim)) *
-                            llvm::product_of(shape.drop_front(dim + 1));
-  return counter;
-}
-
-Words threeFry(Expr key, Expr counter) {
-  constexpr int kRotations[] = {13, 15, 26, 6, 17, 29, 16, 24};
-  Words keys = splitWords(key), x = splitWords(counter);
-  keys.push_back(keys[0] ^ keys[1] ^ 0x1BD11BDA);
-  x = {x[0] + keys[0], x[1] + keys[1]};
-  for (int round : llvm::seq(20)) {
-    int rotation = kRotations[round % 8], injection = (round + 1) / 4;
-    x[0] = x[0] + x[1];
-    x[1] = (x[1] << rotation | x[1] >> (32 - rotation)) ^ x[0];
-    if (round % 4 == 3)
-      x = {x[0] + keys[injection % 3], x[1] + (keys[(injection + 1) % 3] + injection)};
-  }
-  return x;
-}
-
-Words philox(Expr key, Expr counterLow, Expr counterHigh) {
-  Words keys = splitWords(key), x = splitWords(counterLow);
-  x.append(splitWords(counterHigh));
-  for ([[maybe_unused]] int round : llvm::seq(10)) {
-    Words first = splitWords(x[0].to(key.element()) * 0xD2511F53);
-    Words second = splitWords(x[2].to(key.element()) * 0xCD9E8D57);
-    x = {second[1] ^ x[1] ^ keys[0], second[0], first[1] ^ x[3] ^ keys[1], first[0]};
-    keys = {keys[0] + 0x9E3779B9, keys[1] + 0xBB67AE85};
-  }
-  return x;
-}
 
 /// Takes elements from each of `words` in turn along `dim`, until that has `size` of them.
 Expr alternate(ArrayRef<Expr> words, int64_t dim, int64_t size) {
@@ -74,7 +24,7 @@ Expr drawThreeFry(Words &state, Dims shape, bool wide) {
     dim = llvm::max_element(shape) - shape.begin();
   int64_t size = shape[dim];
   shape[dim] = wide ? size : (size + 1) / 2;
-  Words words = threeFry(state[0], countFrom(state[1], shape));
+  Words words = threeFry(state[0], splitWords(countFrom(state[1], shape)));
   state[1] = state[1] + llvm::product_of(shape);
   return wide ? joinWords(words[0], words[1]) : alternate(words, dim, size);
 }
@@ -152,7 +102,7 @@ Tensors importRng(SourceOp &op) {
   Type element = op[0].element(), wide = unsignedType(b, 64);
   Expr key = makeKey(op.importer), first(b, op[0].re), second(b, op[1].re);
   Expr counter = countFrom(key.like(op.importer.takeSerial()) << 44, op.result().getShape());
-  Words words = threeFry(key, counter);
+  Words words = threeFry(key, splitWords(counter));
   Expr bits = joinWords(words[0], words[1]);
   if (element.isInteger())
     return {Value((first.to(wide) + bits % (second.to(wide) - first.to(wide))).to(element))};

@@ -11,9 +11,6 @@ using Form = ScalarBody::Form;
 /// The largest window for which select_and_scatter is a sum of shifted tensors. A guess: the work
 /// and the code grow with the window, and a scatter's do not.
 constexpr int64_t kMaxUnrolledWindow = 16;
-/// A running sum or product of narrow floats rounds at each step, as the specification has it, up
-/// to this length. Beyond, that would lose most of its digits, so the scan accumulates in f32.
-constexpr int64_t kMaxRoundedScan = 16;
 
 /// The operands of a reduction, in the types of its body.
 struct Reduction {
@@ -94,16 +91,6 @@ void padExplicitly(SourceOp &op, Reduction &reduction, Window &window) {
   window.inputDilation.assign(shape.size(), 1);
 }
 
-Value buildRoundedScan(GraphBuilder &b, BinaryKind combiner, Value x, Value init, int64_t dim,
-                       bool isReverse) {
-  auto scan = ScanOp::create(b, x, init, dim, isReverse);
-  b.buildBody(scan.getBody(), x, [&](GraphBuilder &inner, ValueRange pair) -> SmallVector<Value> {
-    auto wide = [&](Value narrow) { return inner.convert(narrow, inner.getF32Type()); };
-    return {inner.convert(inner.binary(combiner, wide(pair[0]), wide(pair[1])), elementOf(x))};
-  });
-  return scan.getResult(0);
-}
-
 Tensors importReduceWindow(SourceOp &op) {
   Reduction reduction(op);
   ScalarBody body(op, op.region(), "the body", Form::kCombiner, reduction.inputs);
@@ -120,10 +107,6 @@ Tensors importReduceWindow(SourceOp &op) {
   if (auto dim = findRunningDim(window, op[0].shape()); dim && (absorbed || !combiner)) {
     // In reverse, what a scan has accumulated comes later in the window than its next element.
     bool isReverse = window.low[*dim] == 0;
-    Value x = reduction.inputs[0].re;
-    if (combiner && isa<FloatType>(elementOf(x)) && elementOf(x).getIntOrFloatBitWidth() < 32 &&
-        shapeOf(x)[*dim] <= kMaxRoundedScan)
-      return {buildRoundedScan(op.b, *combiner, x, reduction.inits[0].re, *dim, isReverse)};
     if (isReverse)
       body.swapArguments();
     return reduction.build<ScanOp>(op.b, body, *dim, isReverse);

@@ -1,8 +1,6 @@
 // Polynomials are not tabulated: they are fitted on the spot, to the C library's long double.
 #include "passes/import/special_math.h"
 
-#include "passes/import/real_math.h"
-
 #include <cmath>
 
 namespace mlir::plait::importer {

@@ -2,9 +2,11 @@
 #ifndef PLAIT_PASSES_IMPORT_SPECIAL_MATH_H
 #define PLAIT_PASSES_IMPORT_SPECIAL_MATH_H
 
-#include "passes/import/expression.h"
+#include "dialects/decompose/expression.h"
 
 namespace mlir::plait::importer {
+
+using namespace decompose;
 
 // These take f32 or f64.
 Expr erfc(Expr x);

@@ -77,6 +77,9 @@ void bindArithmetic(Binder b) {
                                          {"sinh", sinh},
                                          {"cosh", cosh},
                                          {"tanh", tanh},
+                                         {"arcsinh", arcsinh},
+                                         {"arccosh", arccosh},
+                                         {"arctanh", arctanh},
                                          {"erf", erf},
                                          {"invert", invert},
                                          {"logical_not", logicalNot},
@@ -386,6 +389,7 @@ void bindProductsAndLayers(Binder b) {
   b.function("log_softmax", &logSoftmax, "x"_a, "axis"_a.none() = -1);
   b.function("layer_norm", &layerNorm, "x"_a, "axis"_a = -1, "eps"_a = 1e-5);
   b.function("rms_norm", &rmsNorm, "x"_a, "axis"_a = -1, "eps"_a = 1e-6);
+  b.function("inverse_rms", &inverseRms, "x"_a, "axis"_a = -1, "eps"_a = 1e-6);
   b.function("group_norm", &groupNorm, "x"_a, "groups"_a, "eps"_a = 1e-5);
 }
 

@@ -47,7 +47,7 @@ class Arithmetic(Case):
     def test_unary(self):
         names = """negative abs sign square floor ceil trunc round sqrt cbrt exp exp2 expm1 log
             log2 log10 log1p sin cos tan arcsin arccos arctan sinh cosh tanh isnan isinf
-            isfinite logical_not"""
+            arcsinh arccosh arctanh isfinite logical_not"""
         names = names.split()
         self.check([f"xp.{name}(x)" for name in [*names, "reciprocal"]], x=SPECIAL)
         self.check([f"xp.{name}(x)" for name in names], x=integers(7))
@@ -271,6 +271,25 @@ class Scales(unittest.TestCase):
         np.testing.assert_allclose(plait.layer_norm(x), [-1, 1], rtol=1e-6)
         np.testing.assert_allclose(plait.rms_norm(x), [0.2, 1.4], rtol=1e-6)
 
+    def test_normalization_of_rows_of_any_scale(self):
+        unit = floats(3, 50, dtype="f8")
+        inverse = 1 / np.sqrt(np.mean(unit**2, 1, keepdims=True))
+        for dtype, scales in [("f4", [1e-30, 1, 1e37]), ("f8", [1e-300, 1, 1e300])]:
+            column = np.array(scales)[:, None]
+            x = plait.tensor((unit * column).astype(dtype))
+            np.testing.assert_allclose(plait.rms_norm(x, eps=0), unit * inverse, rtol=1e-6)
+            np.testing.assert_allclose(plait.inverse_rms(x, eps=0), inverse / column, rtol=1e-6)
+            with_epsilon = 1 / np.hypot(column / inverse, 0.5)
+            np.testing.assert_allclose(plait.inverse_rms(x, eps=0.25), with_epsilon, rtol=1e-6)
+
+    def test_hyperbolic_functions_from_the_least_to_the_greatest_result(self):
+        sizes = np.concatenate([np.geomspace(1e-30, 1e38, 400), np.linspace(0.1, 89.4, 400)])
+        x = np.concatenate([sizes, -sizes]).astype("f4")
+        for name in ("sinh", "cosh", "arcsinh", "arccosh", "arctanh"):
+            with self.subTest(name), np.errstate(all="ignore"):
+                expected = getattr(np, name)(x.astype("f8")).astype("f4")
+                np.testing.assert_array_max_ulp(getattr(plait, name)(x).numpy(), expected, 3)
+
     def test_the_greatest_rank_and_size(self):
         self.assertEqual((plait.tensor(np.ones((2,) + (1,) * 31)) + 1).sum().item(), 4)
         self.assertRaisesRegex(ValueError, "at most 32 dimensions", plait.ones, (1,) * 33)
@@ -411,6 +430,10 @@ class Errors(Case):
             ("xp.concatenate([x, x.T])", "2x3 and 3x2"),
             ("xp.einsum('ij,jk', x, x)", '"j" differ between 2x3 and 2x3'),
             ("xp.einsum('ij->k', x)", "output"),
+            ("xp.einsum('ij,jk', x)", "names 2 operands, but got 1"),
+            ("xp.einsum('i', x)", "does not match the shape 2x3"),
+            ("xp.einsum('i.', x)", "only letters and one ellipsis"),
+            ("xp.einsum('i,j', *[xp.ones(1 << 40)] * 2)", "more than .* elements"),
             ("xp.conv(x[None], x[None, :, :2], stride=0)", "stride"),
             ("xp.max_pool(x, (4,))", "does not fit"),
             ("xp.tensor([1j])", "complex128"),

@@ -60,6 +60,26 @@ class Gradients(unittest.TestCase):
             (4, 3),
         )
 
+    def test_hyperbolic_functions_at_zero_and_far_from_it(self):
+        for function, slope, points in [
+            (pl.sinh, np.cosh, [0, -0.0, 0.5, -3, 87, -89]),
+            (pl.cosh, np.sinh, [0, 0.5, -3, 87, -89]),
+            (pl.arcsinh, lambda x: 1 / np.hypot(x, 1), [0, -0.0, 0.5, -3, 1e8, -1e30]),
+            (pl.arccosh, lambda x: 1 / np.sqrt(x * x - 1), [1.5, 1e8, 1e30]),
+            (pl.arctanh, lambda x: 1 / (1 - x * x), [0, -0.0, 0.5, -0.875]),
+        ]:
+            x = np.array(points, "f4")
+            gradient = pl.grad(lambda x, f=function: f(x).sum())(x)
+            np.testing.assert_allclose(gradient, slope(x.astype("f8")), rtol=1e-6)
+        curvature = pl.grad(pl.grad(pl.cosh))(pl.tensor(0.0))
+        self.assertEqual(curvature.item(), 1)
+
+    def test_normalization_where_the_squares_leave_float32(self):
+        x, weights = rng.standard_normal((2, 8)).astype("f4")
+        gradient = pl.grad(lambda x: (pl.layer_norm(x, eps=0) * weights).sum())
+        for scale in (2.0**-100, 2.0**100):
+            np.testing.assert_allclose(gradient(x * scale) * scale, gradient(x), rtol=1e-6)
+
     def test_views_and_joins(self):
         self.check_each(
             [

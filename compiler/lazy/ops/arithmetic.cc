@@ -1,15 +1,22 @@
 #include "plait/ops/arithmetic.h"
 
+#include "compiler/lazy/emission.h"
 #include "compiler/lazy/ops/checks.h"
+#include "dialects/decompose/elementary.h"
 
 #include <cmath>
-#include <numbers>
 
 namespace plait {
 
 using namespace lazy;
 
 namespace {
+
+namespace decompose = ir::decompose;
+
+constexpr Primitive kBitcast{.name = "bitcast", .emit = [](const Emission &e) -> mlir::Value {
+                               return e.b.bitcast(e[0], e.type.getElementType());
+                             }};
 
 /// What an op makes of its operands' common type.
 enum class Domain : uint8_t {
@@ -80,6 +87,17 @@ Tensor test(const char *op, const char *function, const Tensor &x, const Tensor 
 Tensor truth(const Tensor &x) { return weakIf(x.isWeak(), cast(x, DType::Bool)); }
 Tensor toFloat(const Tensor &x) { return weakIf(x.isWeak(), cast(x, floatFor(x.dtype()))); }
 
+/// Records one of the library's functions of a float, whose name is `function`.
+template <decompose::Expr (*kFunction)(decompose::Expr)>
+Tensor elementary(const char *function, const Tensor &x) {
+  static constexpr Primitive kElementary{.name = "elementary",
+                                         .emit = [](const Emission &e) -> mlir::Value {
+                                           return decompose::inSingle<kFunction>({e.b, e[0]});
+                                         }};
+  Tensor y = toFloat(x);
+  return weakIf(x.isWeak(), pointwise(kElementary, function, y.dtype(), {y.node()}));
+}
+
 Tensor rounded(const char *function, const Tensor &x) {
   return isFloat(x.dtype()) ? map(function, function, Domain::Floats, x) : x;
 }
@@ -96,7 +114,7 @@ Tensor astype(const Operand &x, DType dtype) { return cast(x, dtype); }
 Tensor bitcast(const Operand &x, DType dtype) {
   if (bitWidth(dtype) != bitWidth(x.dtype()))
     fail("bitcast: ", describe(x.dtype()), " and ", describe(dtype), " differ in width");
-  return Tensor(record({.op = Op::Bitcast, .type = {dtype, x.shape()}}, {x.node()}));
+  return pointwise(kBitcast, "", dtype, {x.node()});
 }
 
 Tensor negative(const Operand &x) { return map("negative", "neg", Domain::Numbers, x); }
@@ -130,28 +148,15 @@ Tensor erf(const Operand &x) { return map("erf", "erf", Domain::Floats, x); }
 
 Tensor reciprocal(const Operand &x) { return 1 / toFloat(x); }
 Tensor exp2(const Operand &x) { return power(2, toFloat(x)); }
-Tensor arctan(const Operand &x) { return arctan2(x, 1); }
 
-Tensor arcsin(const Operand &x) {
-  Tensor y = toFloat(x);
-  return arctan2(y, sqrt((1 - y) * (1 + y)));
-}
-
-Tensor arccos(const Operand &x) {
-  Tensor y = toFloat(x);
-  return arctan2(sqrt((1 - y) * (1 + y)), y);
-}
-
-// Half angles keep these from overflowing before their results do.
-Tensor sinh(const Operand &x) {
-  Tensor half = toFloat(x) * 0.5;
-  return (expm1(half) - expm1(-half)) * ((exp(half) + exp(-half)) * 0.5);
-}
-
-Tensor cosh(const Operand &x) {
-  Tensor half = toFloat(x) * 0.5, up = exp(half), down = exp(-half);
-  return up * (up * 0.5) + down * (down * 0.5);
-}
+Tensor arcsin(const Operand &x) { return elementary<decompose::asin>("arcsin", x); }
+Tensor arccos(const Operand &x) { return elementary<decompose::acos>("arccos", x); }
+Tensor arctan(const Operand &x) { return elementary<decompose::atan>("arctan", x); }
+Tensor sinh(const Operand &x) { return elementary<decompose::sinh>("sinh", x); }
+Tensor cosh(const Operand &x) { return elementary<decompose::cosh>("cosh", x); }
+Tensor arcsinh(const Operand &x) { return elementary<decompose::asinh>("arcsinh", x); }
+Tensor arccosh(const Operand &x) { return elementary<decompose::acosh>("arccosh", x); }
+Tensor arctanh(const Operand &x) { return elementary<decompose::atanh>("arctanh", x); }
 
 Tensor add(const Operand &x, const Operand &y) { return zip("add", "add", Domain::Any, x, y); }
 Tensor subtract(const Operand &x, const Operand &y) {

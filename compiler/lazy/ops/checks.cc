@@ -55,8 +55,7 @@ NodePtr sourceOfView(NodePtr view) {
   std::vector<NodePtr> path{std::move(view)};
   std::lock_guard lock(graphMutex());
   for (const Node *node = path.back().get(); !node->value; node = path.back().get()) {
-    bool isView = (node->op >= Op::Broadcast && node->op <= Op::Reverse) ||
-                  node->op == Op::DynamicSlice || node->op == Op::Gather || node->op == Op::Shard;
+    bool isView = node->op == Op::Shard || (node->primitive && node->primitive->isView);
     if (!isView)
       break;
     path.push_back(node->operands[0]);
@@ -131,7 +130,8 @@ Tensor limitIndices(const char *op, const Tensor &indices, int64_t least, int64_
       raise(absl::StatusCode::kOutOfRange,
             absl::StrFormat("%s: %d is out of range: it must be between %d and %d", op,
                             absl::int128(*stray), least, greatest));
-  return apply(Op::Check, {indices.node()}, indices.shape(), {{least, greatest}});
+  return Tensor(record({.op = Op::Check, .type = indices.type(), .attributes = {{least, greatest}}},
+                       {indices.node()}));
 }
 
 Shape broadcastShapes(const char *op, const Shape &a, const Shape &b) {

@@ -1,6 +1,8 @@
 // An index expression is a strided window, and then a gather or scatter inside that window.
 #include "plait/ops/indexing.h"
 
+#include "compiler/lazy/emission.h"
+#include "compiler/lazy/index_bounds.h"
 #include "compiler/lazy/ops/checks.h"
 #include "plait/lazy.h"
 
@@ -9,6 +11,48 @@ namespace plait {
 using namespace lazy;
 
 namespace {
+
+/// The operands are the tensor, the updates, and the indices. Without a combiner, an update wins.
+mlir::Value emitScatter(const Emission &e) {
+  mlir::ValueRange x = e.operands;
+  auto op = ir::ScatterOp::create(e.b, x.take_front().getTypes(), x.take_front(), x.drop_front(2),
+                                  x.slice(1, 1), e.list(0), e.list(1));
+  if (*e.operation.function)
+    e.b.buildCombiner(op.getBody(), x[0], e.binaryKind());
+  else
+    e.b.buildBody(op.getBody(), x[0], [](ir::GraphBuilder &, mlir::ValueRange scalars) {
+      return llvm::SmallVector<mlir::Value>{scalars[1]};
+    });
+  return op.getResult(0);
+}
+
+std::optional<Bounds> boundsOfUpdate(const Instruction &instruction, BoundsOf of) {
+  return of(instruction.operands[0]).unite(of(instruction.operands[1]));
+}
+
+constexpr Primitive kDynamicSlice{.name = "dynamic_slice",
+                                  .emit = [](const Emission &e) -> mlir::Value {
+                                    return ir::DynamicSliceOp::create(
+                                        e.b, e[0], e.operands.drop_front(), e.list(0));
+                                  },
+                                  .isView = true};
+
+constexpr Primitive kDynamicUpdate{.name = "dynamic_update",
+                                   .emit = [](const Emission &e) -> mlir::Value {
+                                     return ir::DynamicUpdateOp::create(e.b, e[0], e[1],
+                                                                        e.operands.drop_front(2));
+                                   },
+                                   .bounds = boundsOfUpdate};
+
+constexpr Primitive kGather{.name = "gather",
+                            .emit = [](const Emission &e) -> mlir::Value {
+                              return ir::GatherOp::create(e.b, e[0], e.operands.drop_front(),
+                                                          e.list(0), e.list(1), e.list(2));
+                            },
+                            .cost = Cost::Kernel,
+                            .isView = true};
+
+constexpr Primitive kScatter{.name = "scatter", .emit = emitScatter, .cost = Cost::Kernel};
 
 /// The elements that are chosen along one dimension, in increasing order.
 struct Run {
@@ -209,7 +253,7 @@ Tensor flipReversed(const Tensor &x, const Selection &selection) {
 Tensor readBox(const Tensor &x, const Selection &selection) {
   Shape extents = extentsOf(selection), starts = selection.each(&Run::start);
   if (std::ranges::any_of(selection.runs, &Run::moves))
-    return apply(Op::DynamicSlice, withStarts({x.node()}, selection), extents, {extents});
+    return apply(kDynamicSlice, withStarts({x.node()}, selection), extents, {extents});
   Shape limits = starts;
   for (size_t d = 0; d < limits.size(); ++d)
     limits[d] += extents[d];
@@ -234,7 +278,7 @@ Tensor writeWindow(const Tensor &x, const Selection &selection, const Tensor &wi
     Tensor isChosen = spread(ones(box.shape(), DType::Bool)), old = readBox(x, selection);
     box = select(isChosen, spread(box), old);
   }
-  return apply(Op::DynamicUpdate, withStarts({x.node(), box.node()}, selection), x.shape());
+  return apply(kDynamicUpdate, withStarts({x.node(), box.node()}, selection), x.shape());
 }
 
 Tensor gather(const Tensor &x, const Tensors &positions, const Shape &dims, const Shape &batch,
@@ -243,7 +287,7 @@ Tensor gather(const Tensor &x, const Tensors &positions, const Shape &dims, cons
     return zeros(shape, x.dtype());
   Operands operands = nodesOf(positions);
   operands.insert(operands.begin(), x.node());
-  return apply(Op::Gather, std::move(operands), shape,
+  return apply(kGather, std::move(operands), shape,
                {dims, batch, Shape(shape.begin() + std::ssize(batch), shape.end())});
 }
 
@@ -314,7 +358,7 @@ Tensor update(const Operand &x, const std::vector<Index> &indices, const Operand
   Operands operands = nodesOf(selection.positions);
   operands.insert(operands.begin(), {window.node(), blocks.node()});
   return writeWindow(x, selection,
-                     apply(Op::Scatter, std::move(operands), window.shape(),
+                     apply(kScatter, std::move(operands), window.shape(),
                            {selection.indexedDims, Shape(front.size(), -1)}, combiner));
 }
 
@@ -350,8 +394,8 @@ Tensor dynamicSlice(const Operand &x, const Operand &start, int64_t size, int64_
   if (size < 0 || size > std::exchange(shape[dim], size))
     fail("dynamic_slice: cannot take ", size, " elements along axis ", dim, " of ",
          describe(x.shape()));
-  return apply(Op::DynamicSlice,
-               withStartAlong("dynamic_slice", {x.node()}, start, dim, size, mode), shape, {shape});
+  return apply(kDynamicSlice, withStartAlong("dynamic_slice", {x.node()}, start, dim, size, mode),
+               shape, {shape});
 }
 
 Tensor dynamicUpdateSlice(const Operand &x, const Operand &value, const Operand &start,
@@ -363,7 +407,7 @@ Tensor dynamicUpdateSlice(const Operand &x, const Operand &value, const Operand 
       pick(value.shape(), others) != pick(x.shape(), others))
     fail(op, ": ", describe(value.shape()), " is no slice of ", describe(x.shape()), " along axis ",
          dim);
-  return apply(Op::DynamicUpdate,
+  return apply(kDynamicUpdate,
                withStartAlong(op, {x.node(), cast(value, x.dtype()).node()}, start, dim,
                               value.shape()[dim], mode),
                x.shape());

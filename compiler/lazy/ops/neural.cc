@@ -1,8 +1,11 @@
 #include "plait/ops/neural.h"
 
+#include "compiler/lazy/emission.h"
 #include "compiler/lazy/ops/checks.h"
+#include "dialects/decompose/normalization.h"
 #include "plait/lazy.h"
 
+#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -11,6 +14,23 @@ namespace plait {
 using namespace lazy;
 
 namespace {
+
+constexpr Primitive kReduceWindow{.name = "reduce_window",
+                                  .emit = [](const Emission &e) -> mlir::Value {
+                                    return e.reduction<ir::ReduceWindowOp>(e.list(0), e.list(1),
+                                                                           e.list(2), e.list(3),
+                                                                           e.list(4), e.list(5));
+                                  },
+                                  .cost = Cost::Kernel};
+
+/// `bits` holds epsilon.
+mlir::Value emitInverseRms(const Emission &e) {
+  auto epsilon = std::bit_cast<double>(e.operation.bits);
+  return ir::decompose::secondMoment({e.b, e[0]}, e.list(0), epsilon).inverseRms;
+}
+
+constexpr Primitive kInverseRms{
+    .name = "inverse_rms", .emit = emitInverseRms, .cost = Cost::Kernel};
 
 /// Applies `function` to `x` as a float of at least 32 bits, and rounds once.
 Tensor inWideFloats(const Tensor &x, absl::FunctionRef<Tensor(const Tensor &)> function) {
@@ -40,7 +60,7 @@ Tensor pool(const char *op, const char *combiner, const Tensor &x, const Shape &
                               {}, options.dilation);
   Shape zeros(kept, 0), ones(kept, 1);
   return apply(
-      Op::ReduceWindow, {x.node()}, joined(Shape(x.shape().begin(), firstPooled), window.counts),
+      kReduceWindow, {x.node()}, joined(Shape(x.shape().begin(), firstPooled), window.counts),
       {joined(ones, sizes), joined(ones, window.strides), joined(zeros, window.low),
        joined(zeros, window.high), Shape(x.rank(), 1), joined(ones, window.windowDilation)},
       combiner);
@@ -105,9 +125,22 @@ Tensor layerNorm(const Operand &x, const Axes &axes, double epsilon) {
 
 Tensor rmsNorm(const Operand &x, const Axes &axes, double epsilon) {
   Shape dims = checkAxes("rms_norm", axes, x);
+  return inWideFloats(x, [&](const Tensor &y) { return y * inverseRms(y, dims, epsilon); });
+}
+
+Tensor inverseRms(const Operand &x, const Axes &axes, double epsilon) {
+  Shape dims = sortedAxes("inverse_rms", axes, x), kept = otherDims(x.rank(), dims);
+  Shape shape = x.shape();
+  for (int64_t dim : dims)
+    shape[dim] = 1;
   return inWideFloats(x, [&](const Tensor &y) {
-    // The square of an F32 may overflow it, which would make every result 0.
-    return y * cast(rsqrt(mean(square(cast(y, DType::F64)), dims, true) + epsilon), y.dtype());
+    Tensor factor(record({.op = Op::Primitive,
+                          .primitive = &kInverseRms,
+                          .type = {y.dtype(), pick(shape, kept)},
+                          .attributes = {dims},
+                          .bits = std::bit_cast<uint64_t>(epsilon)},
+                         {y.node()}));
+    return broadcast(factor, shape, kept);
   });
 }
 

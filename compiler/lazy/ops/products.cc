@@ -1,5 +1,6 @@
 #include "plait/ops/products.h"
 
+#include "compiler/lazy/emission.h"
 #include "compiler/lazy/ops/checks.h"
 #include "plait/ops/arithmetic.h"
 
@@ -8,6 +9,14 @@ namespace plait {
 using namespace lazy;
 
 namespace {
+
+constexpr Primitive kConvolution{.name = "convolution",
+                                 .emit = [](const Emission &e) -> mlir::Value {
+                                   return ir::ConvolutionOp::create(e.b, e[0], e[1], e.list(0),
+                                                                    e.list(1), e.list(2), e.list(3),
+                                                                    e.list(4));
+                                 },
+                                 .cost = Cost::Kernel};
 
 void checkContracted(const char *op, const Tensor &x, int64_t i, const Tensor &y, int64_t j) {
   if (x.shape()[i] != y.shape()[j])
@@ -79,10 +88,9 @@ Tensor conv(const Operand &x, const Operand &weight, const ConvolutionOptions &o
                         joined(joined({batch}, input), {groups, in}));
   Tensor rhs = permute(reshaped(cast(weight, type), joined({groups, out, in}, sizes)),
                        joined(sequence(spatial, 3), {2, 0, 1}));
-  Tensor result =
-      apply(Op::Convolution, {lhs.node(), rhs.node()},
-            joined(joined({batch}, window.counts), {groups, out}),
-            {window.strides, window.low, window.high, window.inputDilation, window.windowDilation});
+  Tensor result = apply(
+      kConvolution, {lhs.node(), rhs.node()}, joined(joined({batch}, window.counts), {groups, out}),
+      {window.strides, window.low, window.high, window.inputDilation, window.windowDilation});
   return permute(reshaped(result, joined(joined({batch}, window.counts), {groups * out})),
                  joined({0, spatial + 1}, sequence(spatial, 1)));
 }

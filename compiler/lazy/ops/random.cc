@@ -1,9 +1,10 @@
-// Each element's bits are ThreeFry-2x32-20 (Salmon et al., "Parallel random numbers: as easy as
-// 1, 2, 3") of its row-major position, under a key that is new for each draw.
+// An element's bits are ThreeFry of its row-major position, under a new key for each draw.
 #include "plait/ops/random.h"
 
+#include "compiler/lazy/emission.h"
 #include "compiler/lazy/ops/checks.h"
 #include "compiler/lazy/trace.h"
+#include "dialects/decompose/random_bits.h"
 #include "plait/lazy.h"
 
 #include <cmath>
@@ -15,34 +16,34 @@ using namespace lazy;
 
 namespace {
 
-/// The low and high U32 halves of 64 bits.
-using Words = std::array<Tensor, 2>;
-
-Words halves(const Tensor &x) { return {cast(x, DType::U32), cast(x >> 32, DType::U32)}; }
-Tensor whole(const Words &x) { return cast(x[0], DType::U64) | (cast(x[1], DType::U64) << 32); }
-
-Words threeFry(const Words &key, Words x) {
-  constexpr int kRotations[] = {13, 15, 26, 6, 17, 29, 16, 24};
-  std::array schedule{key[0], key[1], key[0] ^ key[1] ^ 0x1bd11bda};
-  x = {x[0] + schedule[0], x[1] + schedule[1]};
-  for (int round = 0; round < 20; ++round) {
-    int by = kRotations[round % 8], injection = round / 4 + 1;
-    x[0] = x[0] + x[1];
-    x[1] = ((x[1] << by) | (x[1] >> (32 - by))) ^ x[0];
-    if (round % 4 == 3)
-      x = {x[0] + schedule[injection % 3], x[1] + (schedule[(injection + 1) % 3] + injection)};
-  }
-  return x;
+/// The operand is the key, and the attribute says which word to give.
+mlir::Value emitThreeFry(const Emission &e) {
+  using namespace ir::decompose;
+  bool isNarrow = e.type.getNumElements() <= UINT32_MAX;
+  Expr zero(e.b, e.b.integer(unsignedType(e.b, isNarrow ? 32 : 64), 0));
+  Expr position = countFrom(zero, e.type.getShape());
+  return threeFry({e.b, e[0]},
+                  isNarrow ? Words{position, zero} : splitWords(position))[e.number(0)];
 }
 
-// A sum of iotas splits along every dimension, as a reshaped one would not.
-Words draw(const Shape &shape) {
-  DType type = productOf(shape) <= UINT32_MAX ? DType::U32 : DType::U64;
-  Tensor position = zeros(shape, type);
-  for (int64_t d = std::ssize(shape) - 1, stride = 1; d >= 0 && stride > 0; stride *= shape[d--])
-    position = position + iota(type, shape, d) * (position.size() > 0 ? stride : 0);
-  return threeFry(halves(Trace::takeKeys(1)),
-                  type == DType::U32 ? Words{position, zeros({}, type)} : halves(position));
+constexpr Primitive kThreeFry{.name = "three_fry", .emit = emitThreeFry};
+
+/// The low and high U32 halves of 64 bits.
+using Halves = std::array<Tensor, 2>;
+
+Tensor whole(const Halves &x) { return cast(x[0], DType::U64) | (cast(x[1], DType::U64) << 32); }
+
+// Each half is a node, which costs nothing if it is unused. The simplifier merges their rounds.
+Halves draw(const Shape &shape) {
+  Tensor key = Trace::takeKeys(1);
+  auto half = [&](int64_t number) {
+    return Tensor(record({.op = Op::Primitive,
+                          .primitive = &kThreeFry,
+                          .type = {DType::U32, shape},
+                          .attributes = {{number}}},
+                         {key.node()}));
+  };
+  return {half(0), half(1)};
 }
 
 /// The top `precision` bits of an unsigned integer, as a fraction in [0, 1).
@@ -80,7 +81,7 @@ Tensor randn(const Shape &shape, DType dtype, CallSite site) {
     Tensor first = rand(shape, dtype);
     return asPlaceholder(boxMuller(first, rand(shape, dtype)), site);
   }
-  Words bits = draw(shape);
+  Halves bits = draw(shape);
   Tensor first = fraction(bits[0], 24, DType::F32);
   return asPlaceholder(cast(boxMuller(first, fraction(bits[1], 24, DType::F32)), dtype), site);
 }

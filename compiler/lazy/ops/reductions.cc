@@ -1,5 +1,7 @@
 #include "plait/ops/reductions.h"
 
+#include "compiler/lazy/emission.h"
+#include "compiler/lazy/index_bounds.h"
 #include "compiler/lazy/ops/checks.h"
 #include "plait/ops/arithmetic.h"
 #include "plait/transforms.h"
@@ -11,6 +13,38 @@ namespace plait {
 using namespace lazy;
 
 namespace {
+
+/// Whether `x` comes before `y` in rising order, with NaN last.
+mlir::Value emitPrecedes(ir::GraphBuilder &b, mlir::Value x, mlir::Value y) {
+  mlir::Value isLess = b.compare(ir::Comparison::Lt, x, y);
+  if (!mlir::isa<mlir::FloatType>(ir::elementOf(x)))
+    return isLess;
+  mlir::Value onlySecondIsNan = b.binary(ir::BinaryKind::And, b.compare(ir::Comparison::Eq, x, x),
+                                         b.compare(ir::Comparison::Ne, y, y));
+  return b.binary(ir::BinaryKind::Or, isLess, onlySecondIsNan);
+}
+
+/// `bits` says whether the order is falling.
+mlir::Value emitSort(const Emission &e) {
+  auto op = ir::SortOp::create(e.b, e.operands, static_cast<uint64_t>(e.number(0)));
+  e.b.buildBody(op.getBody(), e.operands, [&](ir::GraphBuilder &body, mlir::ValueRange scalars) {
+    mlir::Value first = scalars[0], second = scalars[e.operands.size()];
+    if (e.operation.bits != 0)
+      std::swap(first, second);
+    return llvm::SmallVector<mlir::Value>{emitPrecedes(body, first, second)};
+  });
+  return op.getResult(0);
+}
+
+constexpr Primitive kSort{.name = "sort", .emit = emitSort, .cost = Cost::Kernel, .isView = true};
+
+constexpr Primitive kScan{.name = "scan",
+                          .emit = [](const Emission &e) -> mlir::Value {
+                            return e.reduction<ir::ScanOp>(static_cast<uint64_t>(e.number(0)),
+                                                           false);
+                          },
+                          .cost = Cost::Kernel,
+                          .bounds = boundsOfExtreme};
 
 /// Puts the reduced dimensions back, with size 1, if `keepDims` says so.
 Tensor restore(const Tensor &reduced, const Tensor &x, const Shape &dims, bool keepDims) {
@@ -94,7 +128,7 @@ Tensor argExtreme(const char *op, const char *combiner, const Tensor &x,
 }
 
 Tensor running(const char *op, const char *combiner, const Tensor &x, int64_t axis) {
-  return apply(Op::Scan, {x.node()}, x.shape(), {{checkAxis(op, axis, x)}}, combiner);
+  return apply(kScan, {x.node()}, x.shape(), {{checkAxis(op, axis, x)}}, combiner);
 }
 
 /// Sorts by the first of `tensors`.
@@ -102,7 +136,10 @@ Tensors sortTogether(const Tensors &tensors, int64_t dim, bool descending) {
   std::vector<ArrayType> types;
   for (const Tensor &tensor : tensors)
     types.push_back(tensor.type());
-  return recordMany({.op = Op::Sort, .attributes = {{dim}}, .bits = descending ? 1U : 0U},
+  return recordMany({.op = Op::TuplePrimitive,
+                     .primitive = &kSort,
+                     .attributes = {{dim}},
+                     .bits = descending ? 1U : 0U},
                     nodesOf(tensors), types);
 }
 

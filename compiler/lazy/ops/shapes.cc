@@ -1,10 +1,27 @@
 #include "plait/ops/shapes.h"
 
+#include "compiler/lazy/emission.h"
+#include "compiler/lazy/index_bounds.h"
 #include "compiler/lazy/ops/checks.h"
 
 namespace plait {
 
 using namespace lazy;
+
+namespace {
+
+constexpr Primitive kReverse{
+    .name = "reverse",
+    .emit = [](const Emission &e) -> mlir::Value { return e.b.reverse(e[0], e.list(0)); },
+    .isView = true};
+
+constexpr Primitive kConcatenate{.name = "concatenate",
+                                 .emit = [](const Emission &e) -> mlir::Value {
+                                   return e.b.concatenate(e.operands, e.number(0));
+                                 },
+                                 .bounds = uniteOperands};
+
+} // namespace
 
 Tensor reshape(const Operand &x, Shape shape) {
   Shape known = shape;
@@ -62,7 +79,7 @@ Tensor moveaxis(const Operand &x, int64_t source, int64_t destination) {
 
 Tensor flip(const Operand &x, const Axes &axes) {
   Shape dims = sortedAxes("flip", axes, x);
-  return dims.empty() ? Tensor(x) : apply(Op::Reverse, {x.node()}, x.shape(), {dims});
+  return dims.empty() ? Tensor(x) : apply(kReverse, {x.node()}, x.shape(), {dims});
 }
 
 Tensor roll(const Operand &x, int64_t shift, int64_t axis) {
@@ -122,7 +139,7 @@ Tensor concatenate(const Tensors &parts, int64_t axis, CallSite) {
     shape[axis] = checkAmount("concatenate", "total size", shape[axis] + part.shape()[axis], 0);
     operands.push_back(cast(part, type).node());
   }
-  return apply(Op::Concatenate, std::move(operands), std::move(shape), {{axis}});
+  return apply(kConcatenate, std::move(operands), std::move(shape), {{axis}});
 }
 
 Tensor stack(const Tensors &parts, int64_t axis, CallSite) {

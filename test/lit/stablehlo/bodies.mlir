@@ -102,15 +102,14 @@ func.func private @narrow_running_sums() {
     %z = stablehlo.add %x, %y : tensor<bf16>
     stablehlo.return %z : tensor<bf16>
   }) : (tensor<3xbf16>, tensor<bf16>) -> tensor<3xbf16>
-  %rounded = stablehlo.constant dense<256.0> : tensor<3xbf16>
-  stablehlo.custom_call @check.expect_eq(%0, %rounded) : (tensor<3xbf16>, tensor<3xbf16>) -> ()
+  %wide = stablehlo.constant dense<[256.0, 256.0, 258.0]> : tensor<3xbf16>
+  stablehlo.custom_call @check.expect_eq(%0, %wide) : (tensor<3xbf16>, tensor<3xbf16>) -> ()
   %1 = "stablehlo.reduce_window"(%long, %zero) <{padding = dense<[[16, 0]]> : tensor<1x2xi64>, window_dimensions = array<i64: 17>}> ({
   ^bb0(%x: tensor<bf16>, %y: tensor<bf16>):
     %z = stablehlo.add %x, %y : tensor<bf16>
     stablehlo.return %z : tensor<bf16>
   }) : (tensor<17xbf16>, tensor<bf16>) -> tensor<17xbf16>
   %first = stablehlo.slice %1 [0:3] : (tensor<17xbf16>) -> tensor<3xbf16>
-  %wide = stablehlo.constant dense<[256.0, 256.0, 258.0]> : tensor<3xbf16>
   stablehlo.custom_call @check.expect_eq(%first, %wide) : (tensor<3xbf16>, tensor<3xbf16>) -> ()
   return
 }

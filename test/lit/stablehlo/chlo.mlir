@@ -1,7 +1,7 @@
 // The ops of chlo.
 // RUN: plait-run %s --no-fold --json | FileCheck %s
 // RUN: plait-opt %s --plait-import --plait-interpret -o /dev/null
-// CHECK: "checks_passed":{{ *}}37{{[^0-9]}}
+// CHECK: "checks_passed":{{ *}}39{{[^0-9]}}
 
 func.func private @acos() {
   %a = stablehlo.constant dense<[-1.0, -1.0e-04, 0.5, 1.5, 0x7F800000,
@@ -70,6 +70,16 @@ func.func private @cosh() {
   %expected = stablehlo.constant dense<[1.5430807, 1.0, 1.127626, 2.3524096, 0x7F800000,
       0x7FC00000]> : tensor<6xf32>
   stablehlo.custom_call @check.expect_close(%0, %expected) : (tensor<6xf32>, tensor<6xf32>) -> ()
+  return
+}
+
+func.func private @sinh_and_cosh_of_large_numbers() {
+  %a = stablehlo.constant dense<[20.25, 70.5, 89.25]> : tensor<3xf32>
+  %0 = chlo.sinh %a : tensor<3xf32> -> tensor<3xf32>
+  %1 = chlo.cosh %a : tensor<3xf32> -> tensor<3xf32>
+  %expected = stablehlo.constant dense<[3.11482221e+08, 2.07362862e+30, 2.88238849e+38]> : tensor<3xf32>
+  stablehlo.custom_call @check.expect_close(%0, %expected) : (tensor<3xf32>, tensor<3xf32>) -> ()
+  stablehlo.custom_call @check.expect_close(%1, %expected) : (tensor<3xf32>, tensor<3xf32>) -> ()
   return
 }
 
@@ -354,6 +364,7 @@ func.func @main() {
   call @atanh() : () -> ()
   call @cosh() : () -> ()
   call @sinh() : () -> ()
+  call @sinh_and_cosh_of_large_numbers() : () -> ()
   call @tan() : () -> ()
   call @erfc_f32() : () -> ()
   call @erf_inv_f32() : () -> ()

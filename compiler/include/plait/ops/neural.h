@@ -27,6 +27,8 @@ Tensor crossEntropy(const Operand &logits, const Operand &labels,
 // These neither scale nor shift: multiply and add afterwards.
 Tensor layerNorm(const Operand &x, const Axes &axes = -1, double epsilon = 1e-5);
 Tensor rmsNorm(const Operand &x, const Axes &axes = -1, double epsilon = 1e-6);
+/// What `rmsNorm` multiplies by: 1 / sqrt(mean(x * x) + epsilon), with size 1 along `axes`.
+Tensor inverseRms(const Operand &x, const Axes &axes = -1, double epsilon = 1e-6);
 /// `x` is [batch, channels, spatial...].
 Tensor groupNorm(const Operand &x, int64_t groups, double epsilon = 1e-5);
 

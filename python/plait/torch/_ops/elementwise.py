@@ -1,6 +1,5 @@
 """Ops on single elements. Their operands are first cast to the type that PyTorch computes in."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -50,17 +49,6 @@ def _clamp(x: Tensor, min: Any = None, max: Any = None) -> Tensor:
     return x if max is None else plait.minimum(x, cast(max, x.dtype))
 
 
-def _asinh(x: Tensor) -> Tensor:
-    size = abs(x)
-    near = plait.log1p(size + size * size / (1 + plait.sqrt(1 + size * size)))
-    return plait.sign(x) * plait.where(size > 1e9, plait.log(size) + math.log(2), near)
-
-
-def _acosh(x: Tensor) -> Tensor:
-    near = plait.log1p(x - 1 + plait.sqrt(x - 1) * plait.sqrt(x + 1))
-    return plait.where(x > 1e9, plait.log(x) + math.log(2), near)
-
-
 _SAME_NAME = """abs ceil floor trunc reciprocal sqrt rsqrt exp exp2 expm1 log log2 log10 log1p
     sin cos tan sinh cosh tanh erf relu sigmoid silu maximum minimum bitwise_and
     bitwise_or bitwise_xor logical_not logical_and logical_or logical_xor"""
@@ -73,9 +61,9 @@ _OTHERS: dict[str, Callable[..., Tensor]] = {
     "acos": plait.arccos,
     "atan": plait.arctan,
     "atan2": plait.arctan2,
-    "asinh": _asinh,
-    "acosh": _acosh,
-    "atanh": lambda x: (plait.log1p(x) - plait.log1p(-x)) / 2,
+    "asinh": plait.arcsinh,
+    "acosh": plait.arccosh,
+    "atanh": plait.arctanh,
     "bitwise_not": plait.invert,
     "bitwise_left_shift __lshift__": plait.left_shift,
     "bitwise_right_shift __rshift__": plait.right_shift,

@@ -82,8 +82,9 @@ def _layer_norm(
 ) -> tuple[Tensor, Tensor, Tensor]:
     x, axes = widen(x), list(range(x.ndim - len(shape), x.ndim))
     mean = x.mean(axes, keepdims=True)
-    factor = plait.rsqrt(plait.square(x - mean).mean(axes, keepdims=True) + epsilon)
-    y = (x - mean) * factor
+    centered = x - mean
+    factor = plait.inverse_rms(centered, axes, epsilon)
+    y = centered * factor
     y = y if scale is None else y * scale
     return y if shift is None else y + shift, mean, factor
 

@@ -1,13 +1,13 @@
 // Elementwise formulas, written with C++'s operators.
-#ifndef PLAIT_PASSES_IMPORT_EXPRESSION_H
-#define PLAIT_PASSES_IMPORT_EXPRESSION_H
+#ifndef PLAIT_DIALECTS_DECOMPOSE_EXPRESSION_H
+#define PLAIT_DIALECTS_DECOMPOSE_EXPRESSION_H
 
 #include "dialects/plait/builder.h"
 
 #include <numbers>
 #include <variant>
 
-namespace mlir::plait::importer {
+namespace mlir::plait::decompose {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
@@ -130,6 +130,11 @@ inline Expr copySign(Expr magnitude, Expr sign) {
   return select(signBit(sign), -abs(magnitude), abs(magnitude));
 }
 
-} // namespace mlir::plait::importer
+/// An f32 or f64 with the lower half of its significand cleared, so that its square is exact.
+inline Expr upperHalf(Expr x) {
+  return (x.bits() & -(int64_t{1} << (x.width() == 64 ? 27 : 12))).as(x.element());
+}
+
+} // namespace mlir::plait::decompose
 
 #endif
