@@ -1,13 +1,17 @@
 // Dots, einsums and convolutions.
 #include "dialects/decompose/einsum.h"
-#include "dialects/decompose/expression.h"
+#include "passes/import/complex_math.h"
 #include "passes/import/source_op.h"
 #include "passes/import/window.h"
 
 namespace mlir::plait::importer {
 namespace {
 
-using decompose::Expr;
+/// The arithmetic intensity, in multiply-adds for each element read or written, up to which a
+/// complex dot is bound by memory. Measured on one core with a square matrix times a long one:
+/// one pass is 1.05 to 1.7 times as fast as four GEMMs at 4, and 0.57 times at 8.
+constexpr double kMemoryBoundIntensity = 4;
+
 using Bilinear = function_ref<Value(Value, Value)>;
 
 /// The element type in which a product of real parts loses nothing before it is rounded.
@@ -56,6 +60,42 @@ void requirePairs(SourceOp &op, StringRef role, const DimPairs &pairs) {
                  describeShape(op[1].shape()), ")");
 }
 
+/// Whether a complex dot would spend its time on storing the results of four real ones: its result
+/// is the largest of its tensors, and has little arithmetic for its size.
+bool isBoundByResult(Tensor lhs, Tensor rhs, int64_t resultCount, int64_t terms) {
+  int64_t lhsCount = countOf(lhs.re), rhsCount = countOf(rhs.re);
+  double multiplyAdds = static_cast<double>(resultCount) * static_cast<double>(terms);
+  return multiplyAdds > 0 && resultCount >= std::max(lhsCount, rhsCount) &&
+         multiplyAdds <=
+             kMemoryBoundIntensity * static_cast<double>(lhsCount + rhsCount + resultCount);
+}
+
+/// The dot of complex operands of one type, as a sum of elementwise products.
+Tensor sumProducts(GraphBuilder &b, ArrayRef<Tensor> operands, const DimPairs &batch,
+                   const DimPairs &contracted, ArrayRef<int64_t> shape) {
+  Dims terms = concat(shape, pick(operands[0].shape(), contracted.lhs));
+  Dims summed = llvm::to_vector(llvm::seq(std::ssize(shape), std::ssize(terms)));
+  int64_t nextFree = std::ssize(batch.lhs);
+  auto spread = [&](Tensor x, ArrayRef<int64_t> batchDims, ArrayRef<int64_t> contractedDims) {
+    Dims free = otherDims(x.rank(), batchDims, contractedDims);
+    Dims places = concat(llvm::to_vector(llvm::seq(std::ssize(batchDims))),
+                         llvm::to_vector(llvm::seq(nextFree, nextFree + std::ssize(free))), summed);
+    nextFree += std::ssize(free);
+    return Complex(
+        b, broadcast(b, x, terms,
+                     pick(places, invertPermutation(concat(batchDims, free, contractedDims)))));
+  };
+  Complex lhs = spread(operands[0], batch.lhs, contracted.lhs);
+  SmallVector<Value> parts =
+      partsOf({multiply(lhs, spread(operands[1], batch.rhs, contracted.rhs))});
+  auto sum =
+      ReduceOp::create(b, parts, partsOf(zeros(b, scalarType(operands[0].element()))), summed);
+  b.buildBody(sum.getBody(), parts, [](GraphBuilder &b, ValueRange scalars) -> SmallVector<Value> {
+    return {b.add(scalars[0], scalars[2]), b.add(scalars[1], scalars[3])};
+  });
+  return {sum.getResult(0), sum.getResult(1)};
+}
+
 /// The op's result is the dot's, transposed by `order` if that is given.
 Tensors buildDot(SourceOp &op, const DimPairs &batch, const DimPairs &contracted,
                  ArrayRef<int64_t> order = {}) {
@@ -70,6 +110,11 @@ Tensors buildDot(SourceOp &op, const DimPairs &batch, const DimPairs &contracted
                       pick(op[1].shape(), otherDims(op[1].rank(), batch.rhs, contracted.rhs)));
   if (!op.requireResultShape(order.empty() ? shape : pick(shape, order)))
     return {};
+  Type element = op.result().getElementType();
+  if (op[0].isComplex() && op[0].element() == element && op[1].element() == element &&
+      isBoundByResult(op[0], op[1], llvm::product_of(shape),
+                      llvm::product_of(pick(op[0].shape(), contracted.lhs))))
+    return {transpose(op.b, sumProducts(op.b, op.operands, batch, contracted, shape), order)};
   return {multiply(op, op[0], op[1], [&](Value x, Value y) {
     return op.b.transpose(
         DotOp::create(op.b, x, y, batch.lhs, batch.rhs, contracted.lhs, contracted.rhs), order);
