@@ -18,7 +18,7 @@ struct PipelineOptions {
   std::string cpu = "host";
   /// How many threads to cut kernels for, and to compile with.
   int64_t threads = 1;
-  /// Whether columns that a known mask hides from a softmax may be skipped, NaNs and all.
+  /// Whether keys that a mask hides from attention may be skipped, NaNs and all.
   bool skipMasked = true;
   /// Whether to keep machine code in the disk cache, and to look for it there.
   bool useCache = true;

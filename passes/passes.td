@@ -7,6 +7,23 @@ class Plait_Pass<string name> : Pass<"plait-" # name, "::mlir::ModuleOp">;
 
 def Import : Plait_Pass<"import"> {
   let summary = "Turns a StableHLO or plait module into one function of plait ops";
+  let description = [{
+    Calls are inlined, tuples are flattened, complex tensors become pairs of real ones, and each
+    StableHLO, CHLO and Shardy op becomes plait ops. Afterwards the module has one function, and
+    every op satisfies its shape rule.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %y = stablehlo.tanh %x : tensor<8xf32>
+    ```
+
+    becomes:
+
+    ```mlir
+    %y = plait.unary tanh %x : tensor<8xf32>
+    ```
+  }];
   let options = [Option<"function", "function", "std::string", "\"main\"", "The function to keep">];
   let dependentDialects = ["::mlir::plait::PlaitDialect"];
 }
@@ -15,14 +32,48 @@ def Import : Plait_Pass<"import"> {
 
 def Differentiate : Plait_Pass<"differentiate"> {
   let summary = "Replaces each autodiff.gradient by the ops that compute it, in reverse mode";
-  let description = "Runs before `plait-import`, which refuses the `autodiff` dialect.";
+  let description = [{
+    The pass walks back from the differentiated value, and asks each op for its gradient. Forward
+    values are reused. It runs before `plait-import`, which refuses the `autodiff` dialect.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %y = plait.unary exp %x
+    %g = autodiff.gradient %y by %x
+    ```
+
+    becomes:
+
+    ```mlir
+    %y = plait.unary exp %x
+    %g = plait.binary mul %one, %y
+    ```
+  }];
 }
 
 // interpret/
 
 def Interpret : Plait_Pass<"interpret"> {
   let summary = "Replaces the body of each public function without arguments by its results";
-  let description = "For tests. The reference interpreter computes them; they are whole tensors.";
+  let description = [{
+    This is for tests. The reference interpreter computes the results, which are whole tensors even
+    if the program is sharded.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %i = plait.iota dim = 0 : tensor<3xi32>
+    return %i
+    ```
+
+    becomes:
+
+    ```mlir
+    %i = plait.constant dense<[0, 1, 2]> : tensor<3xi32>
+    return %i
+    ```
+  }];
   let options = [Option<"maxIterations", "max-iterations", "int64_t", "1000000",
                         "Bounds the iterations of all loops together">];
 }
@@ -31,17 +82,68 @@ def Interpret : Plait_Pass<"interpret"> {
 
 def Simplify : Plait_Pass<"simplify"> {
   let summary = "Removes needless work from the graph";
+  let description = [{
+    One forward walk applies algebraic rules, composes views and merges equal ops. One backward walk
+    then removes what is unused, down to single carries of loops.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %t = plait.transpose %x dims = [1, 0]
+    %u = plait.transpose %t dims = [1, 0]
+    return %u
+    ```
+
+    becomes:
+
+    ```mlir
+    return %x
+    ```
+  }];
   let options = [Option<"fold", "fold", "bool", "true", "Evaluate small constant subgraphs">];
 }
 
 def UnrollLoops : Plait_Pass<"unroll-loops"> {
   let summary = "Unrolls short counted loops of pointwise work, so that it fuses";
+  let description = [{
+    Fusion then keeps in registers what each trip would have written to memory. The rounds of a
+    random number generator are the usual case.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %y = plait.while(...) { ... } do { plait.unary tanh ... }   // two trips
+    ```
+
+    becomes:
+
+    ```mlir
+    %t = plait.unary tanh %x
+    %y = plait.unary tanh %t
+    ```
+  }];
 }
 
 // propagate/
 
 def PropagateShardings : Plait_Pass<"propagate-shardings"> {
   let summary = "Infers a sharding for every value from the annotated ones";
+  let description = [{
+    Shardings flow forwards and backwards along the factors that an op's operands and results share,
+    in the order of their priorities. A value without a sharding is replicated.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %y = plait.unary neg %x   // %x is split along "x"
+    ```
+
+    becomes:
+
+    ```mlir
+    %y = plait.unary neg %x {plait.sharding = [#sharding.spec<#mesh, [{"x"}, ...]>]}
+    ```
+  }];
   let options = [
     Option<"evenBoundary", "even-boundary", "bool", "false",
            "Infer only even splits over whole axes for arguments and results">,
@@ -54,6 +156,23 @@ def PropagateShardings : Plait_Pass<"propagate-shardings"> {
 
 def Partition : Plait_Pass<"partition"> {
   let summary = "Turns a program with shardings into one device's program, with collectives";
+  let description = [{
+    Each tensor becomes one shard, padded if the split is uneven. Where an op needs its operands
+    split otherwise than they are, or leaves partial results, collectives are added.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %sum = plait.reduce %x ... : tensor<8xf32> -> tensor<f32>   // %x is split in two
+    ```
+
+    becomes:
+
+    ```mlir
+    %part = plait.reduce %x ... : tensor<4xf32> -> tensor<f32>
+    %sum = plait.all_reduce add %part over(...)
+    ```
+  }];
   let options = [
     Option<"strict", "strict", "bool", "false",
            "Fail, rather than warn, where an op needs a split operand gathered">,
@@ -64,6 +183,22 @@ def Partition : Plait_Pass<"partition"> {
 
 def CombineCollectives : Plait_Pass<"combine-collectives"> {
   let summary = "Merges small, independent collectives of one kind";
+  let description = [{
+    Each collective costs a meeting of the devices, however little it moves.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %0 = plait.all_reduce add %a over(#all)
+    %1 = plait.all_reduce add %b over(#all)
+    ```
+
+    becomes:
+
+    ```mlir
+    %0:2 = plait.all_reduce add %a, %b over(#all)
+    ```
+  }];
 }
 
 // attention/
@@ -96,32 +231,165 @@ def ArrangeAttention : Plait_Pass<"arrange-attention"> {
 
 def SwapDots : Plait_Pass<"swap-dots"> {
   let summary = "Computes a transposed product by swapping its operands";
+  let description = [{
+    The result is then written in order, and pointwise ops between the product and the transpose
+    become its epilogue.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %c = plait.dot %a, %b batch [] x [] contract [1] x [0]
+    %t = plait.transpose %c dims = [1, 0]
+    ```
+
+    becomes:
+
+    ```mlir
+    %t = plait.dot %b, %a batch [] x [] contract [0] x [1]
+    ```
+  }];
 }
 
 def ExpandFilterGradients : Plait_Pass<"expand-filter-gradients"> {
   let summary = "Turns a depthwise convolution's filter gradient into reductions that share a pass";
+  let description = [{
+    By its formula, each tap of the filter would make a pass of its own over both images. As one
+    reduction of several tensors, the taps share a pass, and threads share its rows.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %dw = plait.convolution %x, %dy ...   // one feature in each group, 3 x 3 taps
+    ```
+
+    becomes:
+
+    ```mlir
+    %taps:9 = plait.reduce ...
+    %dw = plait.concatenate ...
+    ```
+  }];
 }
 
 def SplitReductions : Plait_Pass<"split-reductions"> {
   let summary = "Cuts long reductions into parts that threads can share";
+  let description = [{
+    The parts depend on the shape alone, so the result has the same bits for any number of threads.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %sum = plait.reduce %x ... : tensor<98304xf32> -> tensor<f32>
+    ```
+
+    becomes:
+
+    ```mlir
+    %parts = plait.reduce ... : tensor<6x16384xf32> -> tensor<6xf32>
+    %sum = plait.reduce %parts ... : tensor<6xf32> -> tensor<f32>
+    ```
+  }];
 }
 
 def Fuse : Plait_Pass<"fuse"> {
   let summary = "Groups ops into kernels, and shares the kernels that are equal";
+  let description = [{
+    The pass first decides which tensors are stored, and marks their ops `plan.stage`. The others
+    are computed where they are used. Stages that work row by row on each other's results then share
+    a kernel.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %n = plait.unary neg %x
+    %e = plait.unary exp %n
+    ```
+
+    becomes:
+
+    ```mlir
+    %e = plan.call @unary_0(%x)
+
+    plan.kernel @unary_0 {
+    ^bb0(%x: tensor<8xf32>):
+      %n = plait.unary neg %x
+      %e = plait.unary exp %n {plan.stage}
+      plait.yield %e
+    }
+    ```
+  }];
 }
 
 // schedule/
 
 def OrderCalls : Plait_Pass<"order-calls"> {
   let summary = "Moves calls that free memory as early as they can go";
+  let description = [{
+    A call moves up only if it frees at least as much memory as it takes. A weight's update thus
+    follows its gradient, and not the whole backward pass.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %a = plan.call @large(%x)
+    %b = plan.call @large(%y)
+    %c = plan.call @shrink(%a)
+    ```
+
+    becomes:
+
+    ```mlir
+    %a = plan.call @large(%x)
+    %c = plan.call @shrink(%a)
+    %b = plan.call @large(%y)
+    ```
+  }];
 }
 
 def OverlapCollectives : Plait_Pass<"overlap-collectives"> {
   let summary = "Starts collectives early and uses their results late, so that work hides them";
+  let description = [{
+    Of the ops between two collectives, only those that the second needs stay before it. The
+    pipeline runs this pass only for a job of several processes.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %e = plait.unary exp %x
+    %s = plait.unary sin %x
+    %sum = plait.all_reduce add %e over(#all)
+    ```
+
+    becomes:
+
+    ```mlir
+    %e = plait.unary exp %x
+    %sum = plait.all_reduce add %e over(#all)
+    %s = plait.unary sin %x
+    ```
+  }];
 }
 
 def PlanBuffers : Plait_Pass<"plan-buffers"> {
   let summary = "Gives every tensor a place in memory, and turns the function into a program";
+  let description = [{
+    Temporaries share one arena, by their lifetimes. Updates and loop carries are in place where
+    nothing else needs the old value, and are copied otherwise.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %t = plan.call @f(%x)
+    %y = plan.call @g(%t)
+    ```
+
+    becomes:
+
+    ```mlir
+    plan.launch @f [#plan.buffer<argument 0 : ...>] -> [#plan.buffer<arena 0 : ...>]
+    plan.launch @g [#plan.buffer<arena 0 : ...>] -> [#plan.buffer<result 0 : ...>]
+    ```
+  }];
 }
 
 // tile/
@@ -138,10 +406,54 @@ class Plait_CpuPass<string name, list<Option> more = []> : Plait_Pass<name> {
 def TileProducts : Plait_CpuPass<"tile-products", [
     Option<"variant", "variant", "int64_t", "0", "Which of the autotuner's variants to use">]> {
   let summary = "Chooses the strategy and the tiles of each matmul, bmm and convolution";
+  let description = [{
+    The choice follows from the product's sizes, from how access analysis finds its operands to lie
+    in memory, and from the CPU. Only the numbers of blocks depend on the number of threads, so the
+    result's bits do not. A product that has a tiling already keeps it.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %c = plait.dot %a, %b ... {plan.tiling}
+    ```
+
+    becomes:
+
+    ```mlir
+    %c = plait.dot %a, %b ... {plan.tiling = #tile.tiling<strategy = packed, rows = 6, columns = 16, ...>}
+    ```
+  }];
 }
 
 def TileKernels : Plait_CpuPass<"tile-kernels"> {
   let summary = "Turns each kernel into loops over blocks, with explicit buffers";
+  let description = [{
+    Arguments and results become buffers, and what lies between stages becomes scratch memory of one
+    block's size. A product becomes loops over its blocks around a `tile.gemm` and a `tile.map` for
+    its epilogue. Attention becomes its loops over queries and keys. Any other stage becomes a
+    `tile.compute`. No block need divide its dimension.
+
+    For example, with types and details left out:
+
+    ```mlir
+    plan.kernel @k {
+    ^bb0(%x: tensor<8xf32>):
+      %e = plait.unary exp %x {plan.stage}
+      plait.yield %e
+    }
+    ```
+
+    becomes:
+
+    ```mlir
+    tile.kernel @k(%in: memref<8xf32>, %out: memref<8xf32>) ... {
+      %x = tile.tensor %in[%c0] strides [1]
+      %place = tile.tensor %out[%c0] strides [1]
+      %e = plait.unary exp %x
+      tile.compute %e from %c0 count 8 into %place
+    }
+    ```
+  }];
 }
 
 // pack/
@@ -149,17 +461,80 @@ def TileKernels : Plait_CpuPass<"tile-kernels"> {
 def HoistPacking : Plait_Pass<"hoist-packing"> {
   let options = [Plait_CpuOption];
   let summary = "Packs a product's rhs ahead of a loop that does not change it. Runs before fusion";
+  let description = [{
+    The product gets a view of the packed tensor, which `plait-pack-operands` recognizes as panels
+    that can be read where they lie.
+
+    For example, with types and details left out:
+
+    ```mlir
+    plait.while(...) { ... plait.dot %h, %w ... }
+    ```
+
+    becomes:
+
+    ```mlir
+    %panels = plait.transpose ... {plan.stage}   // panel x depth x column
+    plait.while(...) { ... plait.dot %h, %view_of_panels ... }
+    ```
+  }];
 }
 
 def PackOperands : Plait_Pass<"pack-operands"> {
   let options = [Plait_CpuOption];
   let summary = "Turns each packed product into packing and microkernels";
+  let description = [{
+    A block of rhs is packed into panels, ahead of the loop over the strips of lhs, unless it lies
+    in panels already. A strip of lhs is packed only if the tiling says so. Ragged rows and columns
+    get microkernels of their own.
+
+    For example, with types and details left out:
+
+    ```mlir
+    scf.for %strip = ... {
+      tile.gemm %lhs, %rhs[...] into %sums {microkernel = "avx2", ...}
+    }
+    ```
+
+    becomes:
+
+    ```mlir
+    %panels = tile.alloc
+    tile.pack panels %rhs[...] into %panels
+    scf.for %strip = ... {
+      tile.microkernel "avx2" %a[...], %panels[...] into %c[...]
+    }
+    ```
+  }];
 }
 
 // vectorize/
 
 def Vectorize : Plait_CpuPass<"vectorize"> {
   let summary = "Turns each block op into loops of loads, arithmetic and stores on vectors";
+  let description = [{
+    For each block op, access analysis prices the directions and widths in which vectors could run,
+    and the cheapest is written by following the tensors' formulas. A product that is not packed
+    becomes register tiles. No tensor remains afterwards.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %y = plait.unary neg %x
+    tile.compute %y from %c0 count 1024 into %place
+    ```
+
+    becomes:
+
+    ```mlir
+    scf.for %i = %c0 to %c64 step %c1 {
+      %at = tile.index 0 + 16 * %i
+      %v = tile.load %in[%at : i64] -> vector<16xf32>
+      %n = llvm.fneg %v
+      tile.store %n, %out[%at : i64]
+    }
+    ```
+  }];
 }
 
 // lower/
@@ -167,18 +542,93 @@ def Vectorize : Plait_CpuPass<"vectorize"> {
 def LowerToLLVM : Plait_Pass<"lower-to-llvm"> {
   let options = [Plait_CpuOption];
   let summary = "Turns each vectorized kernel into a function with the runtime's kernel ABI";
+  let description = [{
+    Buffers become pointers, index expressions become arithmetic, and each `tile.parallel` becomes a
+    loop over the calling task's share. A load becomes a plain one, a load and a shuffle, or a
+    gather, as its lanes allow. Equal microkernels become one function of the module.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %v = tile.load %in[%at : i64] : memref<1024xf32> -> vector<16xf32>
+    ```
+
+    becomes:
+
+    ```mlir
+    %p = llvm.getelementptr %in[%at] : (!llvm.ptr, i64) -> !llvm.ptr, f32
+    %v = llvm.load %p : !llvm.ptr -> vector<16xf32>
+    ```
+  }];
 }
 
 def MergeKernels : Plait_Pass<"merge-kernels"> {
   let summary = "Makes kernels that differ only in their sizes share their code";
+  let description = [{
+    The shared function takes the sizes as arguments, so LLVM's time grows with the kinds of kernel
+    and not with their number. Kernels in loops run often, and keep their own code.
+
+    For example, with types and details left out:
+
+    ```mlir
+    llvm.func @a(...) { scf.for ... to %c64 ... }
+    llvm.func @b(...) { scf.for ... to %c128 ... }
+    ```
+
+    becomes:
+
+    ```mlir
+    llvm.func @a_any_size(..., %n: i64) { scf.for ... to %n ... }
+    llvm.func @a(...) { llvm.call @a_any_size(..., %c64) }
+    llvm.func @b(...) { llvm.call @a_any_size(..., %c128) }
+    ```
+  }];
   let options = [Option<"minKernels", "min-kernels", "int64_t", "64",
                         "A program with fewer distinct kernels is left alone">];
 }
 
 def CompileLoops : Plait_Pass<"compile-loops"> {
   let summary = "Turns each loop without collectives into one native function";
+  let description = [{
+    A trip then costs no more than its kernels. Small kernels are inlined, small buffers become
+    local variables, and the loop polls for cancellation.
+
+    For example, with types and details left out:
+
+    ```mlir
+    plan.loop { plan.launch @test ... } while ... { plan.launch @step ... }
+    ```
+
+    becomes:
+
+    ```mlir
+    plan.launch @loop_0 ...
+
+    llvm.func @loop_0(...) { scf.while { llvm.call @test ... } do { llvm.call @step ... } }
+    ```
+  }];
 }
 
 def LowerControlFlow : Plait_Pass<"lower-control-flow"> {
   let summary = "Replaces the structured loops and branches of generated code by jumps";
+  let description = [{
+    Afterwards all generated code is in the LLVM dialect. This is a direct rewrite, since dialect
+    conversion takes many times as long.
+
+    For example, with types and details left out:
+
+    ```mlir
+    scf.if %c { ... }
+    ```
+
+    becomes:
+
+    ```mlir
+      llvm.cond_br %c, ^then, ^after
+    ^then:
+      ...
+      llvm.br ^after
+    ^after:
+    ```
+  }];
 }

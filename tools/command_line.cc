@@ -36,7 +36,7 @@ void addCompileFlags(std::vector<Flag> &flags, CompileOptions &options) {
                 {"threads", "=N", "use at most N threads (default: the usable cores)", setThreads},
                 {"max-autotune", "[=SECONDS]",
                  "time several tilings of each product (default: 60 s at most)", setAutotune},
-                {"no-skip-masked", "", "compute even the scores that a known mask hides",
+                {"no-skip-masked", "", "compute even the scores that a mask hides",
                  [&](Value) { options.skipMasked = false; }},
                 {"no-fold", "", "evaluate nothing at compile time but what shapes need",
                  [&](Value) { options.fold = false; }},

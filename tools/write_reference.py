@@ -13,6 +13,7 @@ PAGES = {
     "passes": ("passes/passes.td", ["-gen-pass-doc"]),
     "plait": ("dialects/plait/ops.td", ["-gen-dialect-doc", "-dialect=plait"]),
     "plan": ("dialects/plan/plan.td", ["-gen-dialect-doc", "-dialect=plan"]),
+    "tile": ("dialects/tile/tile.td", ["-gen-dialect-doc", "-dialect=tile"]),
     "sharding": ("dialects/sharding/sharding.td", ["-gen-attrdef-doc"]),
 }
 

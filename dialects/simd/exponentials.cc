@@ -60,6 +60,13 @@ Lanes expOf(Pair x, Type result) {
   return scaledExp(convert(r, result), first) * second;
 }
 
+Lanes liftedExp(Lanes x, int bits) {
+  int bias = exponentBias(x) + bits;
+  Lanes clamped = max(x.constant(-bias * ln2), x);
+  Nearest n(clamped, log2e, bias);
+  return scaledExp(subtractLn2(clamped, n.value), powerOfTwo(n.low));
+}
+
 Lanes exp(Lanes x) { return expOf({x}, x.elementType()); }
 
 // Works on half the result, since 2^n itself may overflow.

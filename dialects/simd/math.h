@@ -7,6 +7,9 @@
 namespace mlir::plait::simd {
 
 Lanes exp(Lanes x);
+/// 2^`bits` * exp(x) for x <= 0, in fewer instructions. Where exp(x) is subnormal, that is normal
+/// if `bits` exceeds the number of fraction bits; further down it is 0.
+Lanes liftedExp(Lanes x, int bits);
 Lanes expm1(Lanes x);
 Lanes log(Lanes x);
 /// These two are exact at the powers of their bases.

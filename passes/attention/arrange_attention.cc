@@ -63,15 +63,19 @@ class Rewriter {
 public:
   Rewriter(ScoreSpace &space, bool skipsHidden) : space(space), skipsHidden(skipsHidden) {}
 
-  /// Recomputing scores pays in attention, but not in a softmax over logits, whose consumers each
-  /// take the one product again.
+  /// Recomputing scores pays in attention. It does not in the gradient of a softmax over logits,
+  /// which multiplies the weights only by the operands that the logits came from.
   bool isAttention() const {
     auto isOfKind = [](Consumer::Kind kind) {
       return [=](const Consumer &consumer) { return consumer.kind == kind; };
     };
+    auto mixesValues = [&](const Consumer &consumer) {
+      return consumer.kind == Consumer::Product && !space.isScoreOperand(consumer.factor.get());
+    };
     auto maximum = llvm::find_if(space.consumers, isOfKind(Consumer::Maximum));
     return llvm::any_of(space.consumers, isOfKind(Consumer::Product)) &&
-           (maximum == space.consumers.end() || space.countProducts() > 1 || findMixing(*maximum));
+           (maximum == space.consumers.end() || space.countProducts() > 1 ||
+            llvm::any_of(space.consumers, mixesValues) || findMixing(*maximum));
   }
 
   void rewrite() {

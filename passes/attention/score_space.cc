@@ -83,6 +83,13 @@ Mapped ScoreSpace::sideOf(const ScoreProduct &product, int64_t axis) const {
   return skipViews((hasAxis(product.lhs.axes, axis) ? product.lhs : product.rhs).get());
 }
 
+bool ScoreSpace::isScoreOperand(const Mapped &x) const {
+  return llvm::any_of(llvm::make_second_range(products), [&](const ScoreProduct &product) {
+    return llvm::is_contained({sideOf(product, queryAxis).value, sideOf(product, keyAxis).value},
+                              skipViews(x).value);
+  });
+}
+
 void ScoreSpace::widenFor(Value x) {
   if (elementOf(x).isF64())
     element = elementOf(x);

@@ -64,6 +64,7 @@ public:
   /// Null if `value` is no such product.
   const ScoreProduct *productOf(Value value) const;
   size_t countProducts() const { return products.size(); }
+  bool isScoreOperand(const Mapped &x) const;
   /// The operand of `product` that has `axis`.
   Mapped sideOf(const ScoreProduct &product, int64_t axis) const;
 

@@ -9,6 +9,10 @@ namespace mlir::plait {
 using simd::Lanes;
 using simd::LanesList;
 
+/// Marks an scf.if whose condition nearly always holds, so that its other side is kept out of the
+/// way.
+constexpr StringLiteral kLikelyAttr = "plan.likely";
+
 /// Appends an llvm.func that returns nothing to the module of `before`, ahead of that op.
 class FunctionWriter {
 public:

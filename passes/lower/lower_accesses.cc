@@ -1,5 +1,7 @@
 #include "passes/lower/lowerings.h"
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
 namespace mlir::plait {
 namespace {
 
@@ -26,8 +28,11 @@ Lanes loadRunAtEdge(const LoweredBuffer &buffer, Lanes start, int64_t width) {
   };
   Lanes isInside =
       width > buffer.size ? w.boolean(false) : lessUnsigned(start, w.i64(buffer.size - width + 1));
-  return w.branch(
+  Lanes run = w.branch(
       isInside, [&] { return LanesList{loadRun(buffer, start, width)}; }, copyWhatIsInside)[0];
+  if (auto choice = run.value().getDefiningOp<scf::IfOp>())
+    choice->setAttr(kLikelyAttr, w.getUnitAttr());
+  return run;
 }
 
 /// Loads lanes at known distances from `base`. Unless they are one run, all must be in bounds.

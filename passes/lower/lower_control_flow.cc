@@ -1,6 +1,7 @@
 // Replaces the structured loops and branches of generated code with jumps between blocks, after
 // which it is all in the LLVM dialect. A direct rewrite: dialect conversion takes many times as
 // long.
+#include "passes/lower/function_writer.h"
 #include "passes/passes.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -36,7 +37,7 @@ void lower(IRRewriter &rewriter, Operation *op) {
   };
   auto branch = [&](Value condition, Block *onTrue, ValueRange values, Block *onFalse,
                     ValueRange others) {
-    LLVM::CondBrOp::create(rewriter, location, condition, onTrue, values, onFalse, others);
+    return LLVM::CondBrOp::create(rewriter, location, condition, onTrue, values, onFalse, others);
   };
 
   if (auto choice = dyn_cast<scf::IfOp>(op)) {
@@ -46,7 +47,9 @@ void lower(IRRewriter &rewriter, Operation *op) {
                          ? after
                          : inlineRegion(rewriter, choice.getElseRegion(), after, leave);
     rewriter.setInsertionPoint(op);
-    branch(choice.getCondition(), onTrue, {}, onFalse, {});
+    LLVM::CondBrOp fork = branch(choice.getCondition(), onTrue, {}, onFalse, {});
+    if (choice->hasAttr(kLikelyAttr))
+      fork.setBranchWeights(ArrayRef<int32_t>({2000, 1}));
   } else if (auto loop = dyn_cast<scf::ForOp>(op)) {
     // The test comes before the first step and after each, which is the form that LLVM optimizes.
     Block *body = loop.getBody();

@@ -11,6 +11,9 @@ int64_t widthOf(Value matrices) { return shapeOf(matrices).back(); }
 
 int64_t roundUp(int64_t size, int64_t unit) { return llvm::divideCeilSigned(size, unit) * unit; }
 
+/// Exponentials, and so their total, are kept times 2 to this power.
+int liftOf(Type element) { return element.isF64() ? 64 : 32; }
+
 } // namespace
 
 AttentionTiler::AttentionTiler(KernelBuilder &k, Operation *attention, ArrayRef<Value> places)
@@ -169,11 +172,12 @@ void AttentionTiler::writeSoftmax(const Run &keys) {
       store(scores[0], key, score);
       return LanesList{simd::max(score, greatest[0])};
     })[0];
-    Lanes shift = select(abs(maximum) < INFINITY, maximum, maximum.constant(0));
+    Lanes shift = select(maximum == -INFINITY, maximum.constant(0), maximum);
     Lanes kept = load(totals, zero) * exp(before - shift);
     Lanes total = kept + w.loop(zero, keys.count, 1, kept.constant(0).widenTo(panelWidth),
                                 [&](Lanes key, ArrayRef<Lanes> sum) {
-                                  Lanes weight = exp(load(scores[0], key) - shift);
+                                  Lanes weight =
+                                      liftedExp(load(scores[0], key) - shift, liftOf(element));
                                   store(scores[0], key, weight);
                                   return LanesList{sum[0] + weight};
                                 })[0];
@@ -196,6 +200,7 @@ void AttentionTiler::finishSoftmax() {
     Lanes total = simd::loadAt(at(totals, w.i64(0), query));
     Lanes maximum = simd::loadAt(at(maxima, w.i64(0), query));
     IndexExpr position = batch * op.queryCount + below(queries.first + query, op.queryCount);
+    total = select(maximum == INFINITY, maximum, total * std::ldexp(1.0, -liftOf(element)));
     // The running maximum passes over a NaN, which the total keeps.
     simd::storeAt(addressOf(places[0], position), select(total != total, total, maximum));
     simd::storeAt(addressOf(places[1], position), total);

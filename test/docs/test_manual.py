@@ -55,6 +55,24 @@ class Manual(unittest.TestCase):
             source=blocks("docs/dialects.md", "mlir")[0],
         )
 
+    def test_the_lowering_page_shows_what_plait_opt_prints(self):
+        (self.folder / "matmul.mlir").write_text(blocks("docs/lowering.md", "mlir")[0])
+        commands, excerpts = (
+            blocks("docs/lowering.md", "sh"),
+            blocks("docs/lowering.md", "mlir")[1:],
+        )
+        for command, excerpt in zip(commands, excerpts, strict=True):
+            self.execute("bash", "-e", source=command)
+            printed = iter((self.folder / command.split()[-1]).read_text().splitlines())
+            for line in excerpt.splitlines():
+                pattern = ".*".join(map(re.escape, line.strip().split("...")))
+                found = any(re.fullmatch(pattern, text.strip()) for text in printed)
+                self.assertTrue(found, f"{command}does not print, in this order:\n{line}")
+
+    def test_every_pass_has_an_example(self):
+        for section in (ROOT / "docs/reference/passes.md").read_text().split("\n### ")[1:]:
+            self.assertIn("```mlir", section)
+
     def test_cpp_compiles(self):
         embedding, *statements = blocks("docs/embedding.md", "cpp")
         statements.append(blocks("docs/tensors.md", "cpp")[0])

@@ -16,6 +16,15 @@ protected:
     return DotOp::create(b, x, y, Dims{}, Dims{}, Dims{left}, Dims{right});
   }
 
+  Value attend(Value scores, Value values) {
+    auto spread = [&](BinaryKind kind, Value x) {
+      return b.broadcast(b.reduce(kind, x, 1), shapeOf(x), 0);
+    };
+    Value powers = b.unary(UnaryKind::Exp, b.sub(scores, spread(BinaryKind::Max, scores)));
+    Value weights = b.div(powers, spread(BinaryKind::Add, powers));
+    return dot(weights, 1, values, 0);
+  }
+
   /// The interpreter sums in a wider type, and rounds once.
   void expectWithin(double ulps, ValueRange results) {
     for (Value result : results)
@@ -58,12 +67,16 @@ TEST_F(LongSums, InThinProducts) {
 
 TEST_F(LongSums, OfHugeValuesUnderASoftmax) {
   Value scores = dot(filled({40, 4}), 1, filled({300, 4}), 1);
-  auto spread = [&](BinaryKind kind, Value x) {
-    return b.broadcast(b.reduce(kind, x, 1), shapeOf(x), 0);
-  };
-  Value powers = b.unary(UnaryKind::Exp, b.sub(scores, spread(BinaryKind::Max, scores)));
-  Value weights = b.div(powers, spread(BinaryKind::Add, powers));
-  expectWithin(64, dot(weights, 1, filled({300, 5}, 3e38), 0));
+  expectWithin(64, attend(scores, filled({300, 5}, 3e38)));
+}
+
+TEST_F(LongSums, OfValuesThatOnlySubnormalWeightsReach) {
+  // Every key but the first scores 95 less, and has a huge value.
+  Value first =
+      b.compare(Comparison::Eq, b.iota(b.getI32Type(), {64, 1}, 0), b.integer(b.getI32Type(), 0));
+  Value keys = b.select(first, filled({64, 1}, 0), filled({64, 1}, -95));
+  expectWithin(2000, attend(dot(filled({32, 1}, 1), 1, keys, 1),
+                            b.select(first, filled({64, 1}, 0), filled({64, 1}, 3e38))));
 }
 
 } // namespace

@@ -15,7 +15,7 @@ struct CompileOptions {
   bool fold = true;
   /// The most threads to compile with, and to cut kernels for. 0 means usableThreads().
   int threads = 0;
-  /// Whether columns that a known mask hides from a softmax may be skipped, NaNs and all.
+  /// Whether keys that a mask hides from attention may be skipped, NaNs and all.
   bool skipMasked = true;
   /// Whether to keep machine code in the disk cache, and to look for it there.
   bool useCache = true;

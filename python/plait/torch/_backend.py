@@ -10,6 +10,7 @@ from torch._guards import TracingContext
 from torch._inductor import config as inductor_config
 
 from plait.torch._decompositions import decompositions
+from plait.torch._flex_attention import write_out_flex_attention
 from plait.torch._program import Program
 from plait.torch._random import keep_bernoulli_row_major, pin_draws
 
@@ -64,6 +65,7 @@ def backend(
     """What torch.compile(backend="plait") calls."""
     chosen = _read_options(mode, options or {})
     keep_bernoulli_row_major(graph)
+    write_out_flex_attention(graph)
 
     def compiler(freezes: bool = False, saves: bool = False) -> Callable[[Any, object], Program]:
         return lambda module, _: Program(

@@ -1,10 +1,11 @@
-"""Scaled dot-product attention, in the form that Plait fuses into one kernel, and its gradient."""
+"""Scaled dot-product attention, and its gradient. The compiler makes one kernel of each."""
 
 import math
 from typing import Any
 
 import plait
 from plait import Tensor
+from plait.torch._exchange import DTYPES
 from plait.torch._ops.rules import Call, rule, widen
 
 
@@ -28,6 +29,26 @@ def _scale(query: Tensor, scale: float | None) -> float:
     return query.shape[-1] ** -0.5 if scale is None else scale
 
 
+def _softmax(scores: Tensor, axis: int, may_be_blind: bool) -> tuple[Tensor, Tensor]:
+    """The weights, and the logarithm of their divisor. A row that is wholly masked gives zeros."""
+    peak = scores.max(axis, keepdims=True)
+    is_blind = peak == -math.inf
+    peak = plait.where(is_blind, 0, peak) if may_be_blind else peak
+    powers = plait.exp(scores - peak)
+    total = powers.sum(axis, keepdims=True)
+    total = plait.where(is_blind, 1, total) if may_be_blind else total
+    return powers / total, peak + plait.log(total)
+
+
+@rule("_safe_softmax")
+def _safe_softmax(call: Call, x: Tensor, dim: int, dtype: object = None) -> Tensor:
+    """What attention uses where PyTorch has no fused op for its operands."""
+    if x.size == 0:
+        return x
+    scores = widen(x.astype(DTYPES[call.node.meta["val"].dtype]))
+    return _softmax(scores.reshape(x.shape or (1,)), dim, may_be_blind=True)[0].reshape(x.shape)
+
+
 @rule("_scaled_dot_product_flash_attention_for_cpu")
 def _attend(
     call: Call,
@@ -40,14 +61,8 @@ def _attend(
     scale: float | None = None,
 ) -> tuple[Tensor, Tensor]:
     scores = _scores(query, key, is_causal, attn_mask, _scale(query, scale))
-    peak = scores.max(-1, keepdims=True)
-    # A row that is wholly masked gives zeros.
-    is_blind = peak == -math.inf
-    peak = peak if attn_mask is None else plait.where(is_blind, 0, peak)
-    powers = plait.exp(scores - peak)
-    total = powers.sum(-1, keepdims=True)
-    total = total if attn_mask is None else plait.where(is_blind, 1, total)
-    return (powers / total) @ _for_each_head(value, query), (peak + plait.log(total))[..., 0]
+    weights, log_total = _softmax(scores, -1, may_be_blind=attn_mask is not None)
+    return weights @ _for_each_head(value, query), log_total[..., 0]
 
 
 @rule("_scaled_dot_product_flash_attention_for_cpu_backward")
