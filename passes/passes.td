@@ -462,6 +462,9 @@ def HoistPacking : Plait_Pass<"hoist-packing"> {
   let options = [Plait_CpuOption];
   let summary = "Packs a product's rhs ahead of a loop that does not change it. Runs before fusion";
   let description = [{
+    A constant rhs is packed at compile time instead. Either happens only where the cost model
+    expects a gain.
+
     The product gets a view of the packed tensor, which `plait-pack-operands` recognizes as panels
     that can be read where they lie.
 

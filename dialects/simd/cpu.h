@@ -1,4 +1,4 @@
-// What code generation knows about the processor.
+// The one description of the machine, for the cost model and for code generation.
 #ifndef PLAIT_DIALECTS_SIMD_CPU_H
 #define PLAIT_DIALECTS_SIMD_CPU_H
 
@@ -21,6 +21,20 @@ struct Cpu {
 
   /// For each core.
   int64_t l1Bytes = 32 << 10, l2Bytes = 512 << 10;
+  /// Shared, and a guess.
+  int64_t l3Bytes = 16 << 20;
+
+  // Rates of one core, rounded from measurements on a Zen 3. They serve for every CPU, since
+  // choices depend on their ratios, which differ far less than the rates do.
+  double hertz = 3e9;
+  /// Vector instructions that start in a cycle, and the cycles until a float result can be used.
+  double issueWidth = 2, floatLatency = 4;
+  double l2BytesPerSecond = 64e9, l3BytesPerSecond = 30e9, memoryBytesPerSecond = 12e9;
+  /// To hand work to another thread, and learn that it is done.
+  double handOverSeconds = 1e-6;
+  /// Through a collective. A guess.
+  double linkBytesPerSecond = 1.5e9;
+
   /// Whether a stream from memory is best fetched straight into L1. An Ice Lake streams a tenth
   /// faster so, and with requests for L2 it is slower than with none.
   bool streamsToL1 = false;

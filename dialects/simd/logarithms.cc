@@ -38,8 +38,13 @@ Lanes scaledLog(Lanes x, long double scale) {
   Lanes f = binade.mantissa - 1, s = f / (binade.mantissa + 1), exponent = binade.exponent();
   Lanes factor = mulAdd(-(s * s), polynomial(s * s, byType(f, kLog32, kLog64)), f);
   auto [scaleHigh, scaleLow] = split(scale, fractionBits(x));
-  Lanes ofMantissa =
-      mulAdd(f, scaleHigh, mulAdd(s * factor, static_cast<double>(-scale), f * scaleLow));
+  Lanes correction = mulAdd(s * factor, static_cast<double>(-scale), f * scaleLow), ofMantissa;
+  if (hasFma(x)) {
+    ofMantissa = mulAdd(f, scaleHigh, correction);
+  } else {
+    Pair leading = exactProduct(f, x.constant(scaleHigh));
+    ofMantissa = leading.high + (leading.low + correction);
+  }
   auto [unitHigh, unitLow] = split(scale * std::numbers::ln2_v<long double>, fractionBits(x) - 11);
   Lanes rest = unitHigh == 1 ? ofMantissa : mulAdd(exponent, unitLow, ofMantissa);
   return withLogEdges(x, mulAdd(exponent, unitHigh, rest));

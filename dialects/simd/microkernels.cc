@@ -57,9 +57,7 @@ const MicrokernelKind *MicrokernelKind::named(StringRef name) {
 }
 
 // A tile of 24 vectors hides the loop's cost, and unrolled it makes LLVM spill.
-int64_t MicrokernelKind::unrollFor(int64_t vectors, int64_t unit) {
-  return vectors > 2 ? 1 : std::gcd(unit, 4);
-}
+int64_t MicrokernelKind::unrollFor(int64_t vectors) { return vectors > 2 ? 1 : kMaxUnroll; }
 
 Lanes narrowFactor(Lanes x) {
   return convert(x.isFloat() ? bitsOf(x) >> 16 : x, x.writer().getI16Type());

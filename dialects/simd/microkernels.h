@@ -24,8 +24,9 @@ struct MicrokernelKind {
 
   /// Whether an element of a packed operand holds two steps of the depth, in 16 bits each.
   bool takesPairs() const { return factors != Factors::Any; }
-  /// How many steps of a depth that is a multiple of `unit` one trip of the inner loop takes.
-  static int64_t unrollFor(int64_t vectors, int64_t unit);
+  /// How many steps of the depth one trip of the inner loop takes: a power of two up to kMaxUnroll.
+  static int64_t unrollFor(int64_t vectors);
+  static constexpr int64_t kMaxUnroll = 4;
 
   StringLiteral name;
   Factors factors;

@@ -223,9 +223,9 @@ LogicalResult PackOp::verify() {
 }
 
 LogicalResult MicrokernelOp::verify() {
-  if (!arePositive({getRowsAttr().getInt(), getColumnsAttr().getInt(), getUnrollAttr().getInt()},
+  if (!arePositive({getRowsAttr().getInt(), getColumnsAttr().getInt(), getDepthUnitAttr().getInt()},
                    3))
-    return emitOpError("needs positive rows, columns and unroll");
+    return emitOpError("needs positive rows, columns and depth unit");
   Type element = getElementTypeOrSelf(getSums());
   return require(
       *this, getElementTypeOrSelf(getLhs()) == element && getElementTypeOrSelf(getRhs()) == element,

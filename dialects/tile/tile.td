@@ -262,14 +262,14 @@ def Tile_MicrokernelOp : Tile_Op<"microkernel"> {
     `kind` names a row of the table of microkernels. Each operand is a buffer, a position and a
     stride, which is between the rows of lhs and of the sums, and between the panels of rhs. A step
     along the depth is `lhs_step` and `rhs_step` elements. A panel has `columns` columns, and can be
-    read to the end of their last vector. `depth` is a multiple of `unroll`.
+    read to the end of their last vector. `depth` is a multiple of `depth_unit`.
   }];
   let arguments = (ins Tile_Buffer:$lhs, I64:$lhs_position, I64:$lhs_stride,
                        Tile_Buffer:$rhs, I64:$rhs_position, I64:$rhs_stride,
                        Tile_Buffer:$sums, I64:$sums_position, I64:$sums_stride,
                        I64:$panels, I64:$depth, I1:$accumulate, Optional<NoneType>:$stream,
                        StrAttr:$kind, I64Attr:$rows, I64Attr:$columns, I64Attr:$lhs_step,
-                       I64Attr:$rhs_step, I64Attr:$unroll);
+                       I64Attr:$rhs_step, I64Attr:$depth_unit);
   let assemblyFormat = [{
     $kind $lhs `[` $lhs_position `by` $lhs_stride `]` `,` $rhs `[` $rhs_position `by` $rhs_stride `]`
     `into` $sums `[` $sums_position `by` $sums_stride `]` `panels` $panels `depth` $depth

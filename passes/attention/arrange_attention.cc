@@ -124,7 +124,7 @@ private:
   /// Whether the weights are exp(scores - maximum) divided by their sum, and nothing more.
   bool isPlainSoftmax(const Weights &weights, const Consumer &maximum) const {
     if (weights.shift != maximum.result() || weights.isNegated || weights.factors.size() != 1 ||
-        weights.factors[0].kind != Factor::Over)
+        !weights.factors[0].divides)
       return false;
     Mapped divisor = skipRounding(space, weights.factors[0].tensor);
     return llvm::any_of(space.consumers, [&](const Consumer &sum) {

@@ -5,11 +5,6 @@ namespace {
 
 constexpr size_t kMaxFactors = 16;
 
-bool isZero(Value x) {
-  auto number = dyn_cast_or_null<FloatAttr>(matchSplat(x));
-  return number && number.getValue().isZero();
-}
-
 bool addExponential(const ScoreSpace &space, const Mapped &x, Weights &weights) {
   Mapped exponent = space.skipViews({x.value.getDefiningOp()->getOperand(0), x.axes});
   auto difference = exponent.value.getDefiningOp<BinaryOp>();
@@ -23,7 +18,7 @@ bool addExponential(const ScoreSpace &space, const Mapped &x, Weights &weights) 
 
 bool addFactors(const ScoreSpace &space, Mapped x, bool divides, Weights &weights) {
   if (!space.contains(x.value)) {
-    weights.factors.push_back({space.skipViews(x), divides ? Factor::Over : Factor::Times});
+    weights.factors.push_back({space.skipViews(x), divides});
     return weights.factors.size() <= kMaxFactors;
   }
   if (divides)
@@ -42,16 +37,9 @@ bool addFactors(const ScoreSpace &space, Mapped x, bool divides, Weights &weight
     weights.isNegated = !weights.isNegated;
     return op.getKind() == UnaryKind::Neg && add(op.getOperand());
   }
-  if (auto op = x.value.getDefiningOp<BinaryOp>())
-    return (op.getKind() == BinaryKind::Mul || op.getKind() == BinaryKind::Div) &&
-           add(op.getLhs()) && add(op.getRhs(), op.getKind() == BinaryKind::Div);
-  auto op = x.value.getDefiningOp<SelectOp>();
-  if (!op || space.contains(op.getCondition()))
-    return false;
-  bool keeps = isZero(op.getOnFalse());
-  weights.factors.push_back(
-      {space.skipViews({op.getCondition(), x.axes}), keeps ? Factor::KeepIf : Factor::DropIf});
-  return keeps ? add(op.getOnTrue()) : isZero(op.getOnTrue()) && add(op.getOnFalse());
+  auto op = x.value.getDefiningOp<BinaryOp>();
+  return op && (op.getKind() == BinaryKind::Mul || op.getKind() == BinaryKind::Div) &&
+         add(op.getLhs()) && add(op.getRhs(), op.getKind() == BinaryKind::Div);
 }
 
 } // namespace
@@ -70,11 +58,7 @@ Mapped skipRounding(const ScoreSpace &space, Mapped x) {
 }
 
 Value Factor::apply(GraphBuilder &b, Value x, Value value) const {
-  if (kind == Times || kind == Over)
-    return b.binary(kind == Times ? BinaryKind::Mul : BinaryKind::Div, x,
-                    b.convert(value, elementOf(x)));
-  Value zero = b.constantLike(x, 0);
-  return kind == KeepIf ? b.select(value, x, zero) : b.select(value, zero, x);
+  return b.binary(divides ? BinaryKind::Div : BinaryKind::Mul, x, b.convert(value, elementOf(x)));
 }
 
 std::optional<Weights> Weights::match(const ScoreSpace &space, const Mapped &x) {

@@ -9,15 +9,16 @@ namespace mlir::plait::attention {
 /// A tensor from outside the space that scales the weights.
 struct Factor {
   Mapped tensor;
-  /// KeepIf and DropIf select between the weight and zero.
-  enum Kind : uint8_t { Times, Over, KeepIf, DropIf } kind;
+  bool divides;
 
   /// Scales `x` by `value`, which holds elements of the tensor.
   Value apply(GraphBuilder &b, Value x, Value value) const;
 };
 
 struct Weights {
-  /// Nothing if `x` is no such product. Conversions between floats are passed over.
+  /// Nothing if `x` is no such product. Conversions between floats are passed over. A select
+  /// between a weight and zero is no factor, since it also replaces the NaN of a query that sees
+  /// nothing.
   static std::optional<Weights> match(const ScoreSpace &space, const Mapped &x);
 
   Mapped exponential, scores;

@@ -1,9 +1,8 @@
 plait_pass_library(plait_fuse
-  cost.cc
   expand_filter_gradients.cc
   fuse.cc
   groups.cc
   split_reductions.cc
   stages.cc
   swap_dots.cc
-  LINKS plait_plan_dialect)
+  LINKS plait_cost)

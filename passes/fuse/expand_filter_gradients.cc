@@ -2,7 +2,8 @@
 // would make a pass of its own over both images. As one reduction of several tensors, the taps
 // share a pass, row by row, and threads share the rows.
 #include "dialects/plait/builder.h"
-#include "passes/fuse/cost.h"
+#include "passes/cost/cost_model.h"
+#include "passes/cost/op_costs.h"
 #include "passes/passes.h"
 
 namespace mlir::plait {
@@ -11,10 +12,10 @@ namespace mlir::plait {
 
 namespace {
 
-/// Each tap is code to compile, and each tap of a pass takes registers.
-constexpr int64_t kMaxTaps = 81, kTapsPerPass = 9;
-/// Images with fewer elements stay in the cache from one tap to the next.
-constexpr int64_t kLeastElements = 65536;
+/// Each tap is code to compile.
+constexpr int64_t kMaxTaps = 81;
+/// Each tap of a pass keeps its sum in a register. These are left for operands and masks.
+constexpr int64_t kSpareRegisters = 7;
 
 /// Sums each of `terms` along `dim`, in one op.
 ValueRange sumTogether(GraphBuilder &b, ValueRange terms, int64_t dim) {
@@ -31,11 +32,13 @@ void expand(ConvolutionOp op) {
   SmallVector<WindowDim> window = op.getWindow();
   ArrayRef<int64_t> result = shapeOf(op), taps = result.slice(1, window.size());
   int64_t spatial = std::ssize(window), count = llvm::product_of(taps);
+  const simd::Cpu &cpu = CostModel::generic().cpu;
+  // Images that stay in the cache from one tap to the next gain nothing.
+  bool isCached = 2 * bytesOf(op.getRhs().getType()) < cpu.l2Bytes;
   auto isPlain = [](const WindowDim &dim) { return dim.inputDilation == 1; };
   if (wantsTiles(op) || !isa<Float32Type, Float64Type>(elementOf(op)) || spatial == 0 ||
       result.front() != 1 || result.back() != 1 || count == 0 || count > kMaxTaps ||
-      window.back().size <= taps.back() || countOf(op.getRhs()) < kLeastElements ||
-      !llvm::all_of(window, isPlain))
+      window.back().size <= taps.back() || isCached || !llvm::all_of(window, isPlain))
     return;
 
   // Both operands become [summed feature, spatial..., group].
@@ -65,9 +68,10 @@ void expand(ConvolutionOp op) {
     Value padded = b.pad(image, b.constant(elementOf(op), 0), low, high, none);
     terms.push_back(b.mul(b.slice(padded, starts, limits, steps), weights));
   }
-  for (int64_t first = 0; first < count; first += kTapsPerPass)
+  int64_t tapsPerPass = cpu.vectorRegisters - kSpareRegisters;
+  for (int64_t first = 0; first < count; first += tapsPerPass)
     for (Value rows :
-         sumTogether(b, ArrayRef(terms).drop_front(first).take_front(kTapsPerPass), spatial))
+         sumTogether(b, ArrayRef(terms).drop_front(first).take_front(tapsPerPass), spatial))
       totals.push_back(b.reduce(BinaryKind::Add, rows, along));
   op.replaceAllUsesWith(b.reshape(b.concatenate(totals, 0), result));
   op.erase();

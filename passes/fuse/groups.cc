@@ -1,7 +1,8 @@
 #include "passes/fuse/groups.h"
 
 #include "dialects/plan/plan.h"
-#include "passes/fuse/cost.h"
+#include "passes/cost/cost_model.h"
+#include "passes/cost/op_costs.h"
 #include "passes/fuse/stages.h"
 
 #include <deque>
@@ -71,10 +72,11 @@ struct Extent {
   }
 
   std::optional<Blocking> chooseBlocks() const {
-    if (work < kParallelWork && largest <= kUsualLimit)
+    double shares = CostModel::generic().countShares(work);
+    if (shares < 2 && largest <= kUsualLimit)
       return hasProducts ? std::nullopt : std::optional(Blocking());
     // Few blocks balance badly between threads.
-    int64_t fewest = work < 16 * kParallelWork ? 2 : 8;
+    int64_t fewest = shares < 32 ? 2 : 8;
     // A block keeps the rows of the largest tensor whole, if it can.
     for (int64_t rows : {std::gcd(runs, wholeRows), runs}) {
       int64_t rowSize = largest / rows;

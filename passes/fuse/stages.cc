@@ -2,14 +2,12 @@
 
 #include "dialects/plait/formula.h"
 #include "dialects/plan/attention.h"
-#include "passes/fuse/cost.h"
+#include "passes/cost/cost_model.h"
+#include "passes/cost/op_costs.h"
 
 namespace mlir::plait {
 namespace {
 
-/// An expression is recomputed by each user if it costs no more than this and reads one large
-/// tensor.
-constexpr double kCheapCost = 6;
 /// An op is stored rather than emitted in more places than this.
 constexpr size_t kMaxCopies = 8;
 
@@ -64,6 +62,16 @@ bool needsOwnLoops(Operation *op) {
   return !isa<HasFormula>(op) || isLongReduction(op) ||
          (updatesInPlace(op) && !updatesArgument(op)) ||
          (isa<ConcatenateOp>(op) && op->getNumOperands() > 4);
+}
+
+/// Whether a product that uses each element of `operand` this often is better off not packing it,
+/// even if its elements are the costliest that are ever recomputed.
+bool isReadInPlace(Value operand, int64_t reuse) {
+  const CostModel &model = CostModel::generic();
+  GemmShape gemm{.rows = reuse, .columns = countOf(operand), .depth = 1};
+  while (model.isCheaperThanMoving(gemm.readCost, 2))
+    ++gemm.readCost;
+  return model.directGemmSeconds(gemm, CostModel::kStreams) < model.packedGemmSeconds(gemm);
 }
 
 bool isScalarCode(Operation *op) {
@@ -127,8 +135,10 @@ void StageChooser::findRecipes(Block &block) {
       recipe.isCheap &= !recipe.source || recipe.source == part.source;
       recipe.source = part.source;
     }
-    recipe.isCheap =
-        isFree(&op) || updatesInPlace(&op) || (recipe.isCheap && recipe.cost <= kCheapCost);
+    // What reads one large tensor is recomputed by each user, if a store and a load would take
+    // longer.
+    recipe.isCheap = isFree(&op) || updatesInPlace(&op) ||
+                     (recipe.isCheap && CostModel::generic().isCheaperThanMoving(recipe.cost, 2));
     for (Value result : op.getResults())
       recipes[result] = recipe;
   }
@@ -223,7 +233,7 @@ void StageChooser::passOn(Operation *op, ArrayRef<Use> own) {
         int64_t reuse =
             llvm::product_of(operand.getOperandNumber() == 0 ? product.columns : product.rows);
         use.elements = static_cast<double>(countOf(value));
-        use.kind = reuse <= 8 ? Use::Streamed : Use::Packed;
+        use.kind = isReadInPlace(value, reuse) ? Use::Streamed : Use::Packed;
       }
       // Attention reads what belongs to a query once, and the rest for each block of queries.
       if (plan::isAttention(op) && !llvm::is_contained(plan::Attention(op).queries, value) &&

@@ -1,7 +1,7 @@
 #include "passes/kernel/accesses.h"
 
 #include "dialects/plan/plan.h"
-#include "passes/fuse/cost.h"
+#include "passes/cost/op_costs.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 

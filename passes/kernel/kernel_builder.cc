@@ -1,6 +1,7 @@
 #include "passes/kernel/kernel_builder.h"
 
-#include "passes/fuse/cost.h"
+#include "passes/cost/cost_model.h"
+#include "passes/cost/op_costs.h"
 
 namespace mlir::plait {
 
@@ -87,9 +88,9 @@ int64_t countTasks(plan::KernelOp kernel, const simd::Cpu &cpu) {
   double work = 0;
   for (Operation *stage : kernel.getStages())
     work += stageWork(plan::collectStage(stage));
-  if (cpu.threads == 1 || work < kParallelWork)
+  auto wanted = static_cast<int64_t>(std::min(CostModel(cpu).countShares(work), 1e9));
+  if (cpu.threads == 1 || wanted < 2)
     return 1;
-  auto wanted = static_cast<int64_t>(std::min(2 * work / kParallelWork, 1e9));
   return wanted < cpu.threads
              ? wanted
              : std::clamp(wanted / cpu.threads / 4, int64_t{1}, kTasksPerThread) * cpu.threads;

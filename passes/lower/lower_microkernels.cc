@@ -48,8 +48,7 @@ void writeMicrokernel(FunctionWriter &f, tile::MicrokernelOp op, const simd::Mic
                       Type element, int64_t streams) {
   simd::Writer &w = f.w;
   int64_t rows = op.getRowsAttr().getInt(), columns = op.getColumnsAttr().getInt(),
-          lhsStep = op.getLhsStepAttr().getInt(), rhsStep = op.getRhsStepAttr().getInt(),
-          unroll = op.getUnrollAttr().getInt();
+          lhsStep = op.getLhsStepAttr().getInt(), rhsStep = op.getRhsStepAttr().getInt();
   int64_t bytes = element.getIntOrFloatBitWidth() / 8, lineElements = simd::kCacheLine / bytes,
           lanes = w.cpu().vectorBytes / bytes;
   auto at = [&](Lanes base, Lanes offset) { return simd::advance(base, element, offset); };
@@ -72,21 +71,29 @@ void writeMicrokernel(FunctionWriter &f, tile::MicrokernelOp op, const simd::Mic
     simd::RegisterTile tile(w, element, rows, llvm::divideCeilSigned(columns, lanes) * lanes);
     LanesList state = tile.sums;
     llvm::append_range(state, resumed);
-    state = w.loop(
-        w.i64(0), f.argument(Depth), unroll, state, [&](Lanes first, ArrayRef<Lanes> carried) {
-          tile.sums.assign(carried.drop_back(resumed.size()));
-          LanesList next = streams > 0
-                               ? prefetchStreams(f, streams, carried.end()[-2], carried.back())
-                               : LanesList();
-          for (int64_t step : llvm::seq(unroll)) {
-            Lanes column = at(at(lhs, first * lhsStep), w.i64(step * lhsStep));
-            Lanes row = at(at(rhs, first * rhsStep), w.i64(step * rhsStep));
-            tile.addProducts(
-                kind, [&](int64_t i) { return simd::loadAt(at(column, lhsStride * i), element); },
-                [&](int64_t j, int64_t) { return loadInOrder(at(row, w.i64(j)), element, lanes); });
-          }
-          return llvm::to_vector<2>(llvm::concat<Lanes>(tile.sums, next));
-        });
+    auto multiply = [&](Lanes begin, Lanes end, int64_t steps) {
+      state = w.loop(begin, end, steps, state, [&](Lanes first, ArrayRef<Lanes> carried) {
+        tile.sums.assign(carried.drop_back(resumed.size()));
+        LanesList next = streams > 0
+                             ? prefetchStreams(f, streams, carried.end()[-2], carried.back())
+                             : LanesList();
+        for (int64_t step : llvm::seq(steps)) {
+          Lanes column = at(at(lhs, first * lhsStep), w.i64(step * lhsStep));
+          Lanes row = at(at(rhs, first * rhsStep), w.i64(step * rhsStep));
+          tile.addProducts(
+              kind, [&](int64_t i) { return simd::loadAt(at(column, lhsStride * i), element); },
+              [&](int64_t j, int64_t) { return loadInOrder(at(row, w.i64(j)), element, lanes); });
+        }
+        return llvm::to_vector<2>(llvm::concat<Lanes>(tile.sums, next));
+      });
+    };
+    Lanes depth = f.argument(Depth);
+    int64_t unroll = simd::MicrokernelKind::unrollFor(llvm::divideCeilSigned(columns, lanes));
+    bool isRagged = op.getDepthUnitAttr().getInt() % unroll != 0;
+    Lanes whole = isRagged ? depth & w.i64(-unroll) : depth;
+    multiply(w.i64(0), whole, unroll);
+    if (isRagged)
+      multiply(whole, depth, 1);
     tile.sums.assign(ArrayRef(state).drop_back(resumed.size()));
     tile.trim(columns);
     LanesList products = tile.sums;
@@ -128,7 +135,7 @@ void lowerMicrokernel(simd::Writer &w, tile::MicrokernelOp op, const simd::Micro
   Type element = bufferOf(op->getOperand(0)).element;
   std::string name = llvm::formatv("microkernel_{0}_{1}_{2}x{3}_{4}_{5}_{6}_{7}", kind.name,
                                    element, op.getRows(), op.getColumns(), op.getRhsStep(),
-                                   op.getLhsStepAttr().getInt(), op.getUnroll(), streams);
+                                   op.getLhsStepAttr().getInt(), op.getDepthUnit(), streams);
   // Standing first, these are quick to find.
   if (auto module = op->getParentOfType<ModuleOp>(); !module.lookupSymbol(name)) {
     auto types = llvm::map_to_vector(arguments, [](Lanes x) { return x.value().getType(); });

@@ -115,8 +115,8 @@ private:
   void multiply(const Address &lhs, MatrixLayout::Strides strides, const IndexExpr &row,
                 int64_t height, Value stream) {
     int64_t lanes = k.lanesFor(element), left = columns.axis.left();
-    int64_t unroll = simd::MicrokernelKind::unrollFor(
-        panelWidth / lanes, std::gcd(depth.axis.size, depth.axis.step) / packing);
+    int64_t depthUnit = std::gcd(std::gcd(depth.axis.size, depth.axis.step) / packing,
+                                 simd::MicrokernelKind::kMaxUnroll);
     IndexExpr anyRow = k.unknown(shapeOf(op.getSums())[1]);
     int64_t sumsStride = analyzeAccesses(k.space, op.getSums(), {batch, anyRow, 0})
                              .bulk()
@@ -132,7 +132,7 @@ private:
           rhs.memory.buffer.value(), rhs.position.value(), w.i64(panelStride).value(),
           out.memory.buffer.value(), out.position.value(), w.i64(sumsStride).value(), count.value(),
           steps.value(), op.getAccumulate(), prefetched, kind.name, height, width, strides.depth,
-          panelWidth, unroll);
+          panelWidth, depthUnit);
     };
     Lanes whole = columns.wholeEnd() - columns.begin;
     if (columns.axis.wholeGroups() > 0)

@@ -3,4 +3,4 @@ plait_pass_library(plait_partition
   reason.cc reshard.cc route.cc rule.cc shards.cc strategy.cc
   rules/indexing.cc rules/joins.cc rules/products.cc rules/reductions.cc rules/sources.cc
   rules/views.cc
-  LINKS plait_propagate)
+  LINKS plait_cost plait_propagate)

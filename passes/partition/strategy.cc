@@ -1,5 +1,6 @@
 #include "passes/partition/strategy.h"
 
+#include "passes/cost/cost_model.h"
 #include "passes/partition/rule.h"
 
 namespace mlir::plait::partition {
@@ -7,9 +8,9 @@ namespace {
 
 using namespace sharding;
 
-/// What a multiply-add costs in bytes sent, from a core's 45 billion a second beside a guess of
-/// 1.5 GB/s through a collective. One that the shardings give to another device costs far more.
-constexpr double kMultiplyAddCost = 1.0 / 32, kRepeatedMultiplyAddCost = 1;
+/// Costs are in bytes sent. Shardings are also a wish about who computes what, so a multiply-add
+/// that they give to another device counts as a whole byte.
+constexpr double kRepeatedMultiplyAddCost = 1;
 /// At equal cost, a sum stays partial, since it may yet meet another. Below kUnreduceCost.
 constexpr double kDeferralBonus = 0.125;
 /// Bounds the work for ops with many operands.
@@ -221,7 +222,8 @@ private:
     if (!isa<IsProduct>(op))
       return 0;
     double count = multiplyAdds(axes);
-    return kMultiplyAddCost * count +
+    const CostModel &model = CostModel::generic();
+    return model.computeSeconds(count) / model.sendSeconds(1) +
            kRepeatedMultiplyAddCost * std::max(count - multiplyAdds(impliedSplit()), 0.0);
   }
 

@@ -8,4 +8,4 @@ plait_pass_library(plait_simplify
   simplify.cc
   unroll_loops.cc
   views.cc
-  LINKS plait_interpret)
+  LINKS plait_cost plait_interpret)

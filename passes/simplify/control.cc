@@ -1,4 +1,6 @@
 // Rules for loops and branches.
+#include "passes/cost/cost_model.h"
+#include "passes/cost/op_costs.h"
 #include "passes/simplify/rules.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -38,12 +40,8 @@ Replacement invariantCarries(WhileOp op, GraphBuilder &) {
 
 /// Whether a kernel computes the op's elements for about what loading them would cost.
 bool isCheap(Operation *op) {
-  if (auto unary = dyn_cast<UnaryOp>(op))
-    return unary.getKind() < UnaryKind::Sqrt;
-  if (auto binary = dyn_cast<BinaryOp>(op))
-    return !llvm::is_contained(
-        {BinaryKind::Div, BinaryKind::Rem, BinaryKind::Pow, BinaryKind::Atan2}, binary.getKind());
-  return op->hasTrait<Pointwise>() || isa<PadOp, ConcatenateOp>(op);
+  return (op->hasTrait<Pointwise>() || isa<PadOp, ConcatenateOp>(op)) &&
+         CostModel::generic().isCheaperThanMoving(elementCost(op), 1);
 }
 
 /// Finds the invariant ops of one of a loop's regions, and those of them that are worth storing.

@@ -1,6 +1,8 @@
 // Unrolls short counted loops of pointwise work, such as the rounds of a random number generator.
 // Fusion then keeps in registers what each iteration would have written to memory.
 #include "dialects/plait/ops.h"
+#include "passes/cost/cost_model.h"
+#include "passes/cost/op_costs.h"
 #include "passes/passes.h"
 
 #include "mlir/IR/IRMapping.h"
@@ -11,7 +13,10 @@ namespace mlir::plait {
 
 namespace {
 
-constexpr int64_t kMaxTrips = 8, kMaxUnrolledOps = 512;
+/// Bounds the code to compile.
+constexpr int64_t kMaxUnrolledOps = 512;
+/// A core overlaps the work on neighbouring vectors while each takes fewer instructions than this.
+constexpr double kOverlappedInstructions = 64;
 
 std::optional<int64_t> smallConstant(Value value) {
   auto splat = dyn_cast_or_null<IntegerAttr>(matchSplat(value));
@@ -39,14 +44,31 @@ std::optional<int64_t> countTrips(WhileOp loop) {
   return llvm::divideCeilSigned(*limit - *first, *step);
 }
 
+/// Unrolling saves storing and loading the carries in each trip. It costs where it makes a long
+/// chain of float operations, each of which waits for the one before, at about twice their usual
+/// time.
+bool gainsFromUnrolling(WhileOp loop, int64_t trips) {
+  double chain = 0, work = 0;
+  for (Operation &op : loop.getBody().front().without_terminator())
+    if (isa<FloatType>(elementOf(op.getResult(0)))) {
+      chain += elementCost(&op);
+      work += elementCost(&op) * static_cast<double>(countOf(op.getResult(0)));
+    }
+  int64_t bytes = llvm::sum_of(llvm::map_range(loop.getResultTypes(), bytesOf));
+  const CostModel &model = CostModel::generic();
+  return chain * static_cast<double>(trips) <= kOverlappedInstructions ||
+         model.transferSeconds(2 * static_cast<double>(bytes), bytes) > model.computeSeconds(work);
+}
+
 void unroll(WhileOp loop) {
   Block &body = loop.getBody().front();
   auto isLight = [](Operation &op) {
     return op.hasTrait<Pointwise>() || op.hasTrait<View>() || isa<ConstantOp, IotaOp, YieldOp>(op);
   };
   std::optional<int64_t> trips = countTrips(loop);
-  if (!trips || *trips > kMaxTrips || *trips * std::ssize(body.getOperations()) > kMaxUnrolledOps ||
-      !llvm::all_of(body, isLight) || !llvm::all_of(loop.getCondition().front(), isLight))
+  if (!trips || *trips * std::ssize(body.getOperations()) > kMaxUnrolledOps ||
+      !llvm::all_of(body, isLight) || !llvm::all_of(loop.getCondition().front(), isLight) ||
+      !gainsFromUnrolling(loop, *trips))
     return;
   OpBuilder builder(loop);
   SmallVector<Value> carried(loop.getInits());

@@ -103,11 +103,11 @@ void AttentionTiler::multiply(const Gemm &gemm, Lanes row, int64_t rows, int64_t
   auto [rhs, rhsAt, rhsStride] = operand(gemm.rhs, w.i64(column), columns);
   auto [out, outAt, outStride] =
       operand(gemm.result, row * gemm.resultStride + column, gemm.resultStride);
-  tile::MicrokernelOp::create(
-      w, lhs, lhsAt, lhsStride, rhs, rhsAt, rhsStride, out, outAt, outStride, count.value(),
-      gemm.depth.value(), w.boolean(gemm.accumulates).value(), Value(), kind.name, rows, columns,
-      gemm.lhsDepthStride, gemm.rhsStride,
-      simd::MicrokernelKind::unrollFor(llvm::divideCeilSigned(columns, lanes), gemm.depthUnit));
+  tile::MicrokernelOp::create(w, lhs, lhsAt, lhsStride, rhs, rhsAt, rhsStride, out, outAt,
+                              outStride, count.value(), gemm.depth.value(),
+                              w.boolean(gemm.accumulates).value(), Value(), kind.name, rows,
+                              columns, gemm.lhsDepthStride, gemm.rhsStride,
+                              std::gcd(gemm.depthUnit, simd::MicrokernelKind::kMaxUnroll));
 }
 
 void AttentionTiler::writeKeyBlock(const Run &keys) {

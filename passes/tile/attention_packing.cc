@@ -59,8 +59,8 @@ void AttentionTiler::storeTransposed(const Memory &from, Value place) {
       for (int64_t i : llvm::seq(side))
         vectors.push_back(simd::loadAt(at(from, start + std::min(i, width - 1), query), side));
       simd::transposeVectors(vectors);
-      // Lanes past the last query hold copies of it.
-      for (int64_t i : llvm::seq(side)) {
+      // Lanes past the last query go to its place, where it then overwrites them.
+      for (int64_t i : llvm::reverse(llvm::seq(side))) {
         Lanes row = simd::min(queries.first + query + i, w.i64(op.queryCount - 1));
         simd::storeAt(addressOf(place, (batch * op.queryCount + below(row, op.queryCount)) * size) +
                           start,

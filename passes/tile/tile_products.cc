@@ -1,7 +1,7 @@
 // Chooses how each matrix product and convolution is cut up, from its shape, the layout of its
 // operands and the description of the CPU. The K blocks never depend on the number of threads, and
 // so neither do the bits of the result.
-#include "passes/fuse/cost.h"
+#include "passes/cost/cost_model.h"
 #include "passes/kernel/kernel_builder.h"
 #include "passes/kernel/matrices.h"
 #include "passes/passes.h"
@@ -18,10 +18,6 @@ using llvm::divideCeilSigned;
 using tile::Packing;
 using tile::Strategy;
 
-/// Rows of a large rhs that a vector is multiplied by side by side: hardware prefetchers follow
-/// about this many streams. Several rows of lhs take twice as many, since their sums cost more to
-/// reload, unless they would collide in L1.
-constexpr int64_t kStreams = 8;
 /// Up to this many rows, much of the time goes to loading rhs. Its blocks are then small, since a
 /// thread's first is not prefetched.
 constexpr int64_t kFewRows = 256;
@@ -88,18 +84,28 @@ private:
     if (variant.packsRhs)
       return packed(rhsRunsAlongDepth);
     int64_t rhsBytes = view.depth * view.columns * bytes;
-    bool isNarrow = view.rows <= kSkinnyRows || 2 * view.columns <= lanes;
+    CostModel model(cpu);
+    GemmShape gemm{view.rows,
+                   view.columns,
+                   view.depth,
+                   bytes,
+                   std::max<int64_t>(rhs.sourceBytes, 1),
+                   std::max(rhs.readCost(rhsRunsAlongDepth), 1.0)};
+    double packedSeconds =
+        model.packedGemmSeconds(gemm, rhs.panelStride(cpu.panelBytes() / bytes).has_value());
+    bool isNarrow = model.dotsGemmSeconds(gemm) < packedSeconds || 2 * view.columns <= lanes;
     if (isNarrow && view.depth >= 2 * lanes &&
         (rhsRunsAlongDepth || (view.columns < lanes && rhsBytes <= cpu.l1Bytes &&
                                rhs.readCost(/*alongDepth=*/true) <= 4)) &&
         lhs.readCost(/*alongDepth=*/true) <= 4)
       return dots();
+    bool isSkinny = model.directGemmSeconds(gemm, streams()) < packedSeconds;
     bool isTiny = view.rows * view.columns * view.depth <= 512;
     // A lone small product is packed, since shared microkernels cost no compile time.
     bool isSmall = batch > 1 && rhsBytes <= cpu.l1Bytes / 4 &&
                    view.rows * view.depth * bytes <= cpu.l1Bytes / 4;
-    if (isTiny || (!rhsRunsAlongDepth && (view.rows <= kSkinnyRows || isSmall) &&
-                   (view.rows == 1 || lhs.plainStrides())))
+    if (isTiny ||
+        (!rhsRunsAlongDepth && (isSkinny || isSmall) && (view.rows == 1 || lhs.plainStrides())))
       return direct(rhsBytes);
     return packed(rhsRunsAlongDepth);
   }
@@ -119,11 +125,11 @@ private:
             view.depth, std::max<int64_t>(cpu.l2Bytes / 4 / (view.depth * bytes), 16)};
   }
 
+  /// Several rows of lhs take twice the streams, since their sums cost more to reload, unless those
+  /// would collide in L1.
   int64_t streams() const {
-    if (view.rows == 1)
-      return kStreams;
     bool collides = rhs.strides && cpu.streamsCollide(rhs.strides->depth * rhs.sourceBytes);
-    return collides ? kStreams : 2 * kStreams;
+    return view.rows == 1 || collides ? CostModel::kStreams : 2 * CostModel::kStreams;
   }
 
   Choice direct(int64_t rhsBytes) const {

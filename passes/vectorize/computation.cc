@@ -1,4 +1,4 @@
-#include "passes/fuse/cost.h"
+#include "passes/cost/op_costs.h"
 #include "passes/vectorize/vectorizers.h"
 
 #include <map>

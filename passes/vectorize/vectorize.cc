@@ -1,5 +1,5 @@
 // Replaces each block op by loops of loads, arithmetic and stores on vectors.
-#include "passes/fuse/cost.h"
+#include "passes/cost/op_costs.h"
 #include "passes/kernel/ranges.h"
 #include "passes/passes.h"
 #include "passes/vectorize/loop_nest.h"

@@ -155,7 +155,11 @@ private:
   }
 
   Value dropOut(Value x) {
-    return kept ? b.select(kept, b.mul(x, b.constantLike(x, 2)), b.constantLike(x, 0)) : x;
+    if (!kept)
+      return x;
+    x = b.mul(x, b.constantLike(x, 2));
+    return dropsBySelect ? b.select(kept, x, b.constantLike(x, 0))
+                         : b.mul(x, b.convert(kept, element));
   }
 
   void write() {
@@ -172,7 +176,11 @@ private:
       visible = mask();
       scores = b.select(visible, scores, b.constantLike(scores, low()));
     }
-    if (random.oneIn(5))
+    // The mask may be applied again, to make zeros for a query that sees nothing.
+    dropsBySelect = random.oneIn(2);
+    if (visible && random.oneIn(4))
+      kept = visible;
+    else if (random.oneIn(5))
       kept = data(b.getI1Type(), shape, [&](int64_t) { return random.between(0, 1); });
 
     // The careful spelling gives zeros for a query that sees nothing, where the plain one gives
@@ -197,6 +205,7 @@ private:
   Type element;
   Dims shape;
   int64_t depth;
+  bool dropsBySelect = false;
   Value query, key, value, visible, kept, powers, total, weights, mixed, output;
 };
 

@@ -104,6 +104,29 @@ TEST_F(Hazards, WeightsPackedAheadOfALoop) {
   }));
 }
 
+TEST_F(Hazards, ConstantWeightsPackedWhileCompiling) {
+  auto weights = [&](StringRef type) -> Value {
+    argument(type);
+    return ConstantOp::create(b, program.getArguments().back().toAttribute());
+  };
+  expectRight({dot(argument("24x70xf32"), 1, weights("70x150xf32"), 0),
+               dot(argument("30x33xf64"), 1, weights("67x33xf64"), 1)});
+}
+
+TEST_F(Hazards, RowsThatNoBlockDivides) {
+  SmallVector<Value> results;
+  for (StringRef type : {"1021x100xf32", "13x40009xf32", "257x3x7xi32"}) {
+    Value x = argument(type);
+    int64_t last = rankOf(x) - 1;
+    auto spread = [&](Value rows) { return b.broadcast(rows, shapeOf(x), dimRange(0, last)); };
+    Value centred = b.sub(x, spread(b.reduce(BinaryKind::Max, x, last)));
+    results.append({centred, b.sub(centred, spread(b.reduce(BinaryKind::Add, centred, last)))});
+  }
+  Value batch = argument("211x9x400xf32"), products = dot(batch, 2, batch, 2, 0);
+  results.append({products, b.reduce(BinaryKind::Max, products, {1, 2})});
+  expectRight(results);
+}
+
 TEST_F(Hazards, KernelsThatDifferOnlyInSize) {
   SmallVector<Value> results;
   for (int64_t i : llvm::seq(70)) {

@@ -74,6 +74,19 @@ class Attention(unittest.TestCase):
             with self.subTest(name):
                 self.compare(attend, jax.devices("plait")[0])
 
+    def test_a_query_that_sees_nothing(self):
+        """Its softmax is NaN, unless the program replaces that. Here it is the last of an odd number."""
+        q, k, v = self.arguments[:, :, :33]
+        visible = np.arange(33)[:, None] < np.full(33, 32)
+
+        @jax.jit
+        def attend(q, k, v, visible, is_replaced):
+            weights = jax.nn.softmax(jnp.where(visible, scores(q, k), -jnp.inf))
+            return mix(weights if is_replaced is None else jnp.where(visible, weights, 0), v)
+
+        self.assertTrue(np.isnan(attend(q, k, v, visible, None)[:, -1]).all())
+        self.assertTrue((attend(q, k, v, visible, True)[:, -1] == 0).all())
+
     def test_split_by_batch_heads_queries_and_keys(self):
         mesh = Mesh(np.array(jax.devices("plait")).reshape(2, 2), ("x", "y"))
         for spec in (P("x", None, "y"), P(None, ("x", "y")), P("x", "y")):

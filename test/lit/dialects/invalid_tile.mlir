@@ -155,8 +155,8 @@ tile.kernel @k(%x: memref<8xf32>) attributes {read_only = array<i64>, tasks = 1}
 tile.kernel @k(%x: memref<8xf32>) attributes {read_only = array<i64>, tasks = 1} {
   %n = llvm.mlir.constant(1 : i64) : i64
   %no = llvm.mlir.constant(false) : i1
-  // expected-error @+1 {{needs positive rows, columns and unroll}}
-  tile.microkernel "avx2" %x[%n by %n], %x[%n by %n] into %x[%n by %n] panels %n depth %n accumulate %no {rows = 0, columns = 8, lhs_step = 1, rhs_step = 8, unroll = 1} : memref<8xf32>, memref<8xf32> -> memref<8xf32>
+  // expected-error @+1 {{needs positive rows, columns and depth unit}}
+  tile.microkernel "avx2" %x[%n by %n], %x[%n by %n] into %x[%n by %n] panels %n depth %n accumulate %no {rows = 0, columns = 8, lhs_step = 1, rhs_step = 8, depth_unit = 1} : memref<8xf32>, memref<8xf32> -> memref<8xf32>
 }
 
 // -----
@@ -166,7 +166,7 @@ tile.kernel @k(%x: memref<8xf32>) attributes {read_only = array<i64>, tasks = 1}
   %no = llvm.mlir.constant(false) : i1
   %y = tile.alloc : memref<8xf64>
   // expected-error @+1 {{needs buffers of one element type}}
-  tile.microkernel "avx2" %y[%n by %n], %x[%n by %n] into %x[%n by %n] panels %n depth %n accumulate %no {rows = 1, columns = 8, lhs_step = 1, rhs_step = 8, unroll = 1} : memref<8xf64>, memref<8xf32> -> memref<8xf32>
+  tile.microkernel "avx2" %y[%n by %n], %x[%n by %n] into %x[%n by %n] panels %n depth %n accumulate %no {rows = 1, columns = 8, lhs_step = 1, rhs_step = 8, depth_unit = 1} : memref<8xf64>, memref<8xf32> -> memref<8xf32>
 }
 
 // -----

@@ -60,9 +60,9 @@ tile.kernel @twice(%a: !b, %b: !b, %c: !b) attributes {read_only = array<i64>, t
   %n = llvm.mlir.constant(16 : i64) : i64
   %no = llvm.mlir.constant(false) : i1
   tile.microkernel "avx2" %a[%zero by %n], %b[%zero by %n] into %c[%zero by %n] panels %one depth %n accumulate %no
-      {rows = 6, columns = 16, lhs_step = 1, rhs_step = 16, unroll = 1} : !b, !b -> !b
+      {rows = 6, columns = 16, lhs_step = 1, rhs_step = 16, depth_unit = 4} : !b, !b -> !b
   tile.microkernel "avx2" %c[%zero by %n], %b[%n by %n] into %a[%zero by %n] panels %one depth %one accumulate %no
-      {rows = 6, columns = 16, lhs_step = 1, rhs_step = 16, unroll = 1} : !b, !b -> !b
+      {rows = 6, columns = 16, lhs_step = 1, rhs_step = 16, depth_unit = 4} : !b, !b -> !b
 }
 
 // -----
@@ -81,5 +81,5 @@ tile.kernel @unknown(%x: !b) attributes {read_only = array<i64>, tasks = 1} {
   %no = llvm.mlir.constant(false) : i1
   // expected-error @+1 {{there is no microkernel named 'abacus'}}
   tile.microkernel "abacus" %x[%n by %n], %x[%n by %n] into %x[%n by %n] panels %n depth %n accumulate %no
-      {rows = 1, columns = 8, lhs_step = 1, rhs_step = 8, unroll = 1} : !b, !b -> !b
+      {rows = 1, columns = 8, lhs_step = 1, rhs_step = 8, depth_unit = 4} : !b, !b -> !b
 }

@@ -17,9 +17,9 @@
 // CHECK:           tile.microkernel {{.*}} {columns = 16 {{.*}} rows = 2
 // CHECK:           tile.microkernel {{.*}} {columns = 5 {{.*}} rows = 2
 // CHECK-NOT:     tile.gemm
-func.func @ragged(%a: tensor<50x64xf32>, %b: tensor<64x37xf32>) -> tensor<50x37xf32> {
-  %c = plait.dot %a, %b batch [] x [] contract [1] x [0] : (tensor<50x64xf32>, tensor<64x37xf32>) -> tensor<50x37xf32>
-  return %c : tensor<50x37xf32>
+func.func @ragged(%a: tensor<200x64xf32>, %b: tensor<64x37xf32>) -> tensor<200x37xf32> {
+  %c = plait.dot %a, %b batch [] x [] contract [1] x [0] : (tensor<200x64xf32>, tensor<64x37xf32>) -> tensor<200x37xf32>
+  return %c : tensor<200x37xf32>
 }
 
 // -----

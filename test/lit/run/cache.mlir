@@ -41,7 +41,7 @@ func.func @main(%x: !m) -> !m {
   %square = plait.dot %x, %x batch [0] x [0] contract [2] x [1] : (!m, !m) -> !m
   %first = plait.constant dense<0> : tensor<i32>
   %step = plait.constant dense<1> : tensor<i32>
-  %limit = plait.constant dense<21> : tensor<i32>
+  %limit = plait.constant dense<999> : tensor<i32>
   %end:2 = plait.while(%first, %square) : (tensor<i32>, !m) -> (tensor<i32>, !m) {
   ^bb0(%i: tensor<i32>, %y: !m):
     %more = plait.compare lt %i, %limit : tensor<i32>

@@ -1,6 +1,10 @@
 // RUN: plait-opt %s --plait-unroll-loops | FileCheck %s
 // RUN: sed 's/dense<5>/dense<500>/' %s | plait-opt --plait-unroll-loops | FileCheck %s --check-prefix=LONG
+// RUN: sed 's/dense<5>/dense<40>/' %s | plait-opt --plait-unroll-loops | FileCheck %s --check-prefix=LONG
+// RUN: sed 's/dense<5>/dense<40>/; s/tanh/abs/' %s | plait-opt --plait-unroll-loops | FileCheck %s --check-prefix=LIGHT
 
+// Twenty trips are unrolled if they are bound by memory, and not if they are bound by arithmetic.
+// LIGHT-NOT:     plait.while
 // CHECK-NOT:     plait.while
 // CHECK-COUNT-3: plait.unary tanh
 // CHECK-NOT:     plait.unary tanh

@@ -26,9 +26,9 @@ func.func @narrow(%a: tensor<6000x256xf32>, %b: tensor<256x64xf32>) -> tensor<60
 // Few rows: rhs.
 // CHECK-LABEL: tile.kernel
 // CHECK:         tile.stream {{.*}} : memref<4194304xf32>{{$}}
-func.func @short(%a: tensor<48x2048xf32>, %b: tensor<2048x2048xf32>) -> tensor<48x2048xf32> {
-  %c = plait.dot %a, %b batch [] x [] contract [1] x [0] : (tensor<48x2048xf32>, tensor<2048x2048xf32>) -> tensor<48x2048xf32>
-  return %c : tensor<48x2048xf32>
+func.func @short(%a: tensor<96x2048xf32>, %b: tensor<2048x2048xf32>) -> tensor<96x2048xf32> {
+  %c = plait.dot %a, %b batch [] x [] contract [1] x [0] : (tensor<96x2048xf32>, tensor<2048x2048xf32>) -> tensor<96x2048xf32>
+  return %c : tensor<96x2048xf32>
 }
 
 // -----

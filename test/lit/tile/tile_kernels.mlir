@@ -67,10 +67,10 @@ func.func @convolution(%x: !image, %w: !filter) -> tensor<2x10x10x1x16xf32> {
 // CHECK-LABEL: tile.kernel @dot_0
 // CHECK:         tile.alloc : memref<{{[0-9]+}}xf64>
 // CHECK:         tile.gemm {{.*}}strategy = direct
-// CHECK:         tile.map {{.*}} : tensor<1x4x16xf64>
-func.func @deep(%a: tensor<4x100000xf32>, %b: tensor<100000x16xf32>) -> tensor<4x16xf32> {
-  %c = plait.dot %a, %b batch [] x [] contract [1] x [0] : (tensor<4x100000xf32>, tensor<100000x16xf32>) -> tensor<4x16xf32>
-  return %c : tensor<4x16xf32>
+// CHECK:         tile.map {{.*}} : tensor<1x4x32xf64>
+func.func @deep(%a: tensor<4x100000xf32>, %b: tensor<100000x32xf32>) -> tensor<4x32xf32> {
+  %c = plait.dot %a, %b batch [] x [] contract [1] x [0] : (tensor<4x100000xf32>, tensor<100000x32xf32>) -> tensor<4x32xf32>
+  return %c : tensor<4x32xf32>
 }
 
 // -----

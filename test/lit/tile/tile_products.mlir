@@ -79,3 +79,17 @@ func.func @tiny(%a: tensor<9000x3x3xf32>) -> tensor<9000x3x3xf32> {
   %c = plait.dot %a, %a batch [0] x [0] contract [2] x [1] : (tensor<9000x3x3xf32>, tensor<9000x3x3xf32>) -> tensor<9000x3x3xf32>
   return %c : tensor<9000x3x3xf32>
 }
+
+// -----
+
+// How many rows repay packing depends on the layout of rhs: 16 do if it must be read along its depth.
+// CHECK-LABEL: @sixteen_rows
+// CHECK: strategy = direct
+// CHECK: strategy = packed
+!x = tensor<16x1000xf32>
+!w = tensor<1000x1000xf32>
+func.func @sixteen_rows(%x: !x, %w: !w) -> (!x, !x) {
+  %a = plait.dot %x, %w batch [] x [] contract [1] x [0] : (!x, !w) -> !x
+  %b = plait.dot %x, %w batch [] x [] contract [1] x [1] : (!x, !w) -> !x
+  return %a, %b : !x, !x
+}

@@ -1,18 +1,11 @@
-// What ops cost, and which need a loop structure of their own. Fusion and tiling must agree on
-// both.
-#ifndef PLAIT_PASSES_FUSE_COST_H
-#define PLAIT_PASSES_FUSE_COST_H
+// How many instructions ops take, and which need a loop structure of their own. Fusion and tiling
+// must agree on both. The cost model turns instructions into seconds.
+#ifndef PLAIT_PASSES_COST_OP_COSTS_H
+#define PLAIT_PASSES_COST_OP_COSTS_H
 
 #include "dialects/plait/ops.h"
 
 namespace mlir::plait {
-
-/// Work, in scalar instructions, below which a kernel runs on one thread: about 4 µs of vector
-/// code, which is a few times what a hand-over costs.
-constexpr double kParallelWork = 100e3;
-
-/// Up to this many rows, a product uses its rhs too few times to repay packing it.
-constexpr int64_t kSkinnyRows = 12;
 
 /// Instructions for one element of the op's result, without those for its operands.
 double elementCost(Operation *op);

@@ -1,4 +1,4 @@
-#include "passes/fuse/cost.h"
+#include "passes/cost/op_costs.h"
 
 #include "dialects/plan/attention.h"
 

@@ -1,0 +1,59 @@
+// What work costs on a machine, in seconds. The simplifier, the partitioner, fusion and tiling all
+// weigh their choices with this.
+#ifndef PLAIT_PASSES_COST_COST_MODEL_H
+#define PLAIT_PASSES_COST_COST_MODEL_H
+
+#include "dialects/simd/cpu.h"
+
+namespace mlir::plait {
+
+/// What decides whether a product's rhs is worth packing.
+struct GemmShape {
+  int64_t rows, columns, depth;
+  /// Of a sum, and of an element of rhs in memory.
+  int64_t sumBytes = 4, sourceBytes = 4;
+  /// Instructions to get one register of rhs.
+  double readCost = 1;
+};
+
+class CostModel {
+public:
+  explicit CostModel(const simd::Cpu &cpu) : cpu(cpu) {}
+  /// For passes over the graph, whose choices must be the same on every machine of a job.
+  static const CostModel &generic();
+
+  /// For one instruction on each of `elements` elements of f32's size, in vector code on one core.
+  double computeSeconds(double elements) const;
+  /// To read or write `bytes` of data that take `footprint` bytes in all. Data in L1 counts as in
+  /// L2, since something else usually displaces it between kernels.
+  double transferSeconds(double bytes, int64_t footprint) const;
+  double sendSeconds(double bytes) const { return bytes / cpu.linkBytesPerSecond; }
+
+  /// Whether this many instructions for an element take no longer than `moves` loads or stores of
+  /// it.
+  bool isCheaperThanMoving(double instructions, int moves) const;
+  /// Into how many parts work of this many instructions can be cut, each of which repays a
+  /// hand-over.
+  double countShares(double instructions) const;
+
+  /// Rows of a large rhs that are read side by side: hardware prefetchers follow about this many.
+  static constexpr int64_t kStreams = 8;
+  /// A product on one core, by each strategy. `streams` rows of a large rhs are read side by side.
+  double packedGemmSeconds(const GemmShape &gemm, bool isPrepacked = false) const;
+  double directGemmSeconds(const GemmShape &gemm, int64_t streams) const;
+  double dotsGemmSeconds(const GemmShape &gemm) const;
+  /// Whether a direct product takes its rhs to be too large for the cache.
+  bool isStreamed(const GemmShape &gemm) const;
+
+  const simd::Cpu &cpu;
+
+private:
+  double instructionSeconds(double count) const { return count / cpu.issueWidth / cpu.hertz; }
+  /// The bytes in memory of one register of rhs, and the number of those registers.
+  double registerBytes(const GemmShape &gemm) const;
+  double countRegisters(const GemmShape &gemm) const;
+};
+
+} // namespace mlir::plait
+
+#endif
