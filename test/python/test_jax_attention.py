@@ -75,7 +75,7 @@ class Attention(unittest.TestCase):
                 self.compare(attend, jax.devices("plait")[0])
 
     def test_a_query_that_sees_nothing(self):
-        """Its softmax is NaN, unless the program replaces that. Here it is the last of an odd number."""
+        """Its softmax is NaN, unless the program replaces that. It is the last of an odd count."""
         q, k, v = self.arguments[:, :, :33]
         visible = np.arange(33)[:, None] < np.full(33, 32)
 

@@ -37,8 +37,8 @@ def _attend(
     score_captures: Sequence[Any] = (),
     mask_captures: Sequence[Any] = (),
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """Gives the result, and each query's logsumexp and greatest score in units of ln 2. The lists of
-    blocks in `block_mask` are not needed, since the kernel finds the hidden ones itself."""
+    """Gives the result, and each query's logsumexp and greatest score in units of ln 2. The lists
+    of blocks in `block_mask` are not needed, since the kernel finds the hidden ones itself."""
     wide = torch.promote_types(query.dtype, torch.float32)
     copies = query.shape[1] // key.shape[1]
     key, value = (x.repeat_interleave(copies, 1).to(wide) for x in (key, value))
