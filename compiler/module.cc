@@ -7,6 +7,7 @@
 #include "dialects/vhlo/artifact.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
@@ -116,6 +117,17 @@ mlir::LogicalResult parseInto(ModuleState &state, llvm::StringRef source) {
   return mlir::success();
 }
 
+/// The module written anew, or else the message of the error.
+std::string bytecodeOrError(llvm::StringRef source, const std::string &name) {
+  ModuleState state(name);
+  ErrorCollector errors(state.context, state.name);
+  std::string bytecode;
+  llvm::raw_string_ostream out(bytecode);
+  if (failed(parseInto(state, source)) || failed(mlir::writeBytecodeToFile(*state.op, out)))
+    return std::string(errors.failure().message());
+  return bytecode;
+}
+
 /// Stops once the text is longer than a module may be, so that an endless stream ends too.
 absl::StatusOr<std::string> readStream(std::FILE *file, const std::string &name) {
   std::string text, chunk(1 << 16, 0);
@@ -155,11 +167,17 @@ absl::StatusOr<Module> Module::parseFile(const std::string &path) {
     std::fclose(file);
   if (!source.ok())
     return source.status();
-  // MLIR's reader trusts the counts and references in bytecode, which has no checksum.
-  if (mlir::isBytecode({*source, name}) && !mlir::plait::vhlo::isArtifact(*source) &&
-      !survivesRehearsal([&] { parse(*source, name).IgnoreError(); }, source->size()))
+  if (!mlir::isBytecode({*source, name}) || mlir::plait::vhlo::isArtifact(*source))
+    return parse(*source, name);
+  // MLIR's reader trusts the counts and references in bytecode, which has no checksum. It can
+  // corrupt the heap and still return, so only the child reads the file's own bytes.
+  std::optional<std::string> answer =
+      rehearse([&] { return bytecodeOrError(*source, name); }, source->size());
+  if (!answer)
     return absl::InvalidArgumentError(name + ": error: the bytecode is damaged");
-  return parse(*source, name);
+  if (!mlir::isBytecode({*answer, name}))
+    return absl::InvalidArgumentError(*answer);
+  return parse(*answer, name);
 }
 
 const std::string &Module::name() const { return state().name; }

@@ -5,12 +5,15 @@
 #include <absl/functional/function_ref.h>
 
 #include <cstddef>
+#include <optional>
+#include <string>
 
 namespace plait {
 
 /// Runs `work` in a forked child, with ample time and memory for an input of `inputBytes`.
-/// Returns false if `work` did not return there, and true if it did or if there is no telling.
-bool survivesRehearsal(absl::FunctionRef<void()> work, size_t inputBytes);
+/// Gives what it returned there, or nothing if it did not return. It runs in this process only if
+/// no child can be made.
+std::optional<std::string> rehearse(absl::FunctionRef<std::string()> work, size_t inputBytes);
 
 } // namespace plait
 

@@ -81,7 +81,10 @@ TEST(Compiling, PlansRoomForOnlyAFewOfManyTemporaries) {
       %ones = plait.constant dense<1> : !u)" +
                                 sorts + counts + " return %h36 : !h }")
                       .value();
-  EXPECT_LT(compile(module, {.useCache = false}).value().executable.peakBytes(), 3 * 4'000'000);
+  // A radix sort's scratch holds the row, and two sets of keys and positions.
+  constexpr int64_t kRowBytes = 4'000'000, kScratchBytes = 5 * kRowBytes;
+  EXPECT_LT(compile(module, {.useCache = false}).value().executable.peakBytes(),
+            3 * kRowBytes + kScratchBytes);
 }
 
 TEST(Compiling, ReleasesTheCodeOfDroppedPrograms) {

@@ -67,14 +67,16 @@ TEST(Modules, EveryTruncationIsAnError) {
 }
 
 TEST(Modules, ARehearsalSurvivesWhatMlirsReaderMayDo) {
-  EXPECT_TRUE(survivesRehearsal([] {}, 0));
-  EXPECT_FALSE(survivesRehearsal([] { std::abort(); }, 0));
-  EXPECT_FALSE(survivesRehearsal([] { static std::vector<char> huge(size_t{2} << 30); }, 0));
-  auto spin = [] {
+  std::string answer(1 << 20, 'a');
+  EXPECT_EQ(rehearse([&] { return answer; }, 0), answer);
+  EXPECT_FALSE(rehearse([]() -> std::string { std::abort(); }, 0));
+  EXPECT_FALSE(rehearse([] { return std::string(size_t{2} << 30, 'a'); }, 0));
+  auto spin = []() -> std::string {
     for (volatile bool more = true; more;) {
     }
+    return "";
   };
-  EXPECT_FALSE(survivesRehearsal(spin, 0));
+  EXPECT_FALSE(rehearse(spin, 0));
 }
 
 TEST(SlowModules, DamagedBytecodeFilesGiveAModuleOrAnError) {

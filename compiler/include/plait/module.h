@@ -24,7 +24,7 @@ public:
   /// portable artifact of StableHLO.
   static absl::StatusOr<Module> parse(std::string_view source, std::string name = "<string>");
   /// The path "-" means standard input. Damaged bytecode can crash MLIR's reader, so other
-  /// bytecode than an artifact is first tried in a forked child.
+  /// bytecode than an artifact is read in a forked child.
   static absl::StatusOr<Module> parseFile(const std::string &path);
 
   const std::string &name() const;
