@@ -1,6 +1,7 @@
 """JAX programs on Plait, beside JAX's CPU back end. PLAIT_NUM_DEVICES is 1 or 8."""
 
 import contextlib
+import importlib.util
 import io
 import os
 import pickle
@@ -21,7 +22,6 @@ import ml_dtypes
 import numpy as np
 from jax import lax
 from jax.experimental import io_callback, serialize_executable
-from jax.experimental.shard_alike import shard_alike
 from jax.sharding import AxisType, Mesh, NamedSharding, PartitionSpec as P
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -170,7 +170,11 @@ class Meshes(JaxTest):
 
             def program(a, b):
                 lax.with_sharding_constraint(a, NamedSharding(mesh, P("y")))
-                a, b = shard_alike(a, b)
+                # JAX 0.12 has no way to make a sharding group.
+                if importlib.util.find_spec("jax.experimental.shard_alike"):
+                    from jax.experimental.shard_alike import shard_alike
+
+                    a, b = shard_alike(a, b)
                 return lax.fori_loop(0, 3, body, a), b * 2
 
             return jax.jit(program)(put(normal(8), mesh, "x"), put(-normal(8), mesh, "y"))
