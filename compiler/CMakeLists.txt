@@ -4,11 +4,13 @@ plait_mlir_library(plait_compiler
   ahead_of_time/link.cc
   backend/autotune.cc
   backend/build_plan.cc
+  backend/code_cache.cc
   backend/code_generation.cc
   backend/disk_cache.cc
   backend/export_plan.cc
   backend/fatal_errors.cc
   backend/jit.cc
+  backend/llvm_backend.cc
   compile.cc
   custom_calls.cc
   diagnostics.cc

@@ -69,7 +69,8 @@ absl::StatusOr<Compilation> compileCopy(ModuleState &state, const CompileOptions
   CompileStatistics statistics{.kernels = std::ssize(program->plan.kernels),
                                .flopsPerDevice = program->cost.flops,
                                .bytesSentPerDevice = program->cost.bytesSent,
-                               .isCached = program->isCached};
+                               .isCached = options.useCache && program->kernelsCompiled == 0,
+                               .kernelsCompiled = program->kernelsCompiled};
   program->plan.fingerprint = fingerprint;
   program->plan.isLocal = options.local;
   absl::StatusOr<Executable> executable = Executable::create(std::move(program->plan));
@@ -90,6 +91,7 @@ PipelineOptions toPipelineOptions(const CompileOptions &options) {
           .fold = options.fold,
           .threads = options.threads > 0 ? std::min(options.threads, usable) : usable,
           .skipMasked = options.skipMasked,
+          .winograd = options.winograd,
           .useCache = options.useCache,
           .maxAutotune = options.maxAutotune,
           .autotuneSeconds = options.autotuneSeconds,

@@ -100,9 +100,14 @@ void addGraphPasses(mlir::OpPassManager &manager, const PipelineOptions &options
 void addPlanningPasses(mlir::OpPassManager &manager, const PipelineOptions &options) {
   manager.addPass(passes::createSwapDots());
   manager.addPass(passes::createArrangeAttention({options.skipMasked}));
+  manager.addPass(passes::createArrangeUpdates());
+  manager.addPass(passes::createArrangeSorts({options.threads}));
+  manager.addPass(passes::createSeparateReductions());
   manager.addPass(passes::createExpandFilterGradients());
   manager.addPass(passes::createSplitReductions());
-  manager.addPass(passes::createHoistPacking({options.cpu}));
+  manager.addPass(passes::createNarrowFactors());
+  manager.addPass(passes::createArrangeConvolutions({options.cpu, options.winograd}));
+  manager.addPass(passes::createHoistPacking({options.cpu, options.threads}));
   manager.addPass(passes::createFuse());
   manager.addPass(passes::createOrderCalls());
   // Within one process a collective is work for the same cores, so nothing could hide it.

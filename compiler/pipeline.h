@@ -20,7 +20,9 @@ struct PipelineOptions {
   int64_t threads = 1;
   /// Whether keys that a mask hides from attention may be skipped, NaNs and all.
   bool skipMasked = true;
-  /// Whether to keep machine code in the disk cache, and to look for it there.
+  /// Whether a convolution may use Winograd's algorithm, which rounds differently.
+  bool winograd = true;
+  /// Whether to keep machine code in the cache, in memory and on disk, and to look for it there.
   bool useCache = true;
   /// Whether to time several tilings of each product, for up to about `autotuneSeconds` in all.
   bool maxAutotune = false;
@@ -31,6 +33,8 @@ struct PipelineOptions {
   bool strict = false, evenBoundary = false;
   /// Whether to record where shardings come from, and why collectives are needed.
   bool explain = false;
+  /// Whether a program that does next to no work is compiled as quickly as can be.
+  bool hurriesIfTiny = true;
   /// Whether to verify the IR after every pass.
   bool verify = false;
 };
@@ -47,8 +51,8 @@ struct ProgramCost {
 struct CompiledProgram {
   runtime::Plan plan;
   ProgramCost cost;
-  /// Whether the machine code came from the disk cache.
-  bool isCached = false;
+  /// How many of the plan's kernels were not in the cache.
+  int64_t kernelsCompiled = 0;
 };
 
 /// From StableHLO or plait to a graph in which every value has its sharding.

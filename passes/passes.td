@@ -3,6 +3,15 @@ include "mlir/Pass/PassBase.td"
 
 class Plait_Pass<string name> : Pass<"plait-" # name, "::mlir::ModuleOp">;
 
+defvar Plait_CpuOption =
+    Option<"cpu", "cpu", "std::string", [{"host"}], "host, avx2, avx512, neon or portable">;
+
+class Plait_CpuPass<string name, list<Option> more = []> : Plait_Pass<name> {
+  let options = [
+    Plait_CpuOption,
+    Option<"threads", "threads", "int64_t", "1", "How many threads to cut work for">] # more;
+}
+
 // import/
 
 def Import : Plait_Pass<"import"> {
@@ -227,7 +236,31 @@ def ArrangeAttention : Plait_Pass<"arrange-attention"> {
                         "Leave out blocks whose weights are all zero, even if they hold NaN">];
 }
 
-// fuse/
+// arrange/
+
+def ArrangeUpdates : Plait_Pass<"arrange-updates"> {
+  let summary = "Rewrites updates so that their time follows the elements that they touch";
+  let description = [{
+    A `select` between a tensor and an update of it becomes a masked update. Adding an update of zeros
+    to a tensor that a loop carries becomes an update of that tensor. A scatter that marks one element
+    in each row of a constant becomes a comparison. What reads a tensor moves ahead of its update.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %new = plait.dynamic_update %x[%i], %v
+    %y = plait.select %flag, %new, %x
+    ```
+
+    becomes:
+
+    ```mlir
+    %old = plait.dynamic_slice %x[%i]
+    %either = plait.select %flag_at_i, %v, %old
+    %y = plait.dynamic_update %x[%i], %either
+    ```
+  }];
+}
 
 def SwapDots : Plait_Pass<"swap-dots"> {
   let summary = "Computes a transposed product by swapping its operands";
@@ -271,8 +304,94 @@ def ExpandFilterGradients : Plait_Pass<"expand-filter-gradients"> {
   }];
 }
 
+def ArrangeConvolutions : Plait_Pass<"arrange-convolutions"> {
+  let summary = "Chooses the algorithm of each convolution";
+  let description = [{
+    A convolution of a dilated input becomes dense ones, for the phases of its result. One with a
+    window of 3 x 3 becomes Winograd's F(2x2, 3x3), if the cost model finds that faster.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %y = plait.convolution %x, %w {input_dilation = [2]}   // 4 taps, 8 features
+    ```
+
+    becomes:
+
+    ```mlir
+    %phases = plait.convolution %x, %taps {input_dilation = [1]}   // 2 taps, 2 x 8 features
+    %y = plait.reshape %phases
+    ```
+  }];
+  let options = [Plait_CpuOption,
+                 Option<"winograd", "winograd", "bool", "true", "Whether to consider Winograd's">];
+}
+
+def ArrangeSorts : Plait_Pass<"arrange-sorts"> {
+  let summary = "Selects where only the end of a sort is used, and shares long sorts between threads";
+  let description = [{
+    Both apply only to sorts that compare one key, whose result no method changes.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %sorted = plait.sort %x dim = 0 : tensor<50000xi32>
+    %best = plait.slice %sorted [0] to [5]
+    ```
+
+    becomes:
+
+    ```mlir
+    %best = plan.top_k %x dim = 0 : tensor<50000xi32> -> tensor<5xi32>
+    ```
+  }];
+  let options = [Option<"threads", "threads", "int64_t", "1", "How many threads to cut work for">];
+}
+
+def SeparateReductions : Plait_Pass<"separate-reductions"> {
+  let summary = "Turns reductions and windows into simpler ones that take less time";
+  let description = [{
+    An argmax becomes a maximum, and the least position that holds it. Independent results of one
+    reduction are found apart. Large windows are taken one dimension at a time, and long ones that
+    overlap from running results, so that their time does not grow with their size.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %pooled = plait.reduce_window %x ... {sizes = [15, 15]}
+    ```
+
+    becomes:
+
+    ```mlir
+    %rows = plait.reduce_window %x ... {sizes = [15, 1]}
+    %pooled = plait.reduce_window %rows ... {sizes = [1, 15]}
+    ```
+  }];
+}
+
+def NarrowFactors : Plait_Pass<"narrow-factors"> {
+  let summary = "Lets each product read its operands in the types that they are stored in";
+  let description = [{
+    The product converts them as it reads them, and their types choose its microkernel.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %wide = plait.convert %w : tensor<64x64xi8> -> tensor<64x64xf32>
+    %y = plait.dot %x, %wide : (tensor<8x64xf32>, tensor<64x64xf32>) -> tensor<8x64xf32>
+    ```
+
+    becomes:
+
+    ```mlir
+    %y = plait.dot %x, %w : (tensor<8x64xf32>, tensor<64x64xi8>) -> tensor<8x64xf32>
+    ```
+  }];
+}
+
 def SplitReductions : Plait_Pass<"split-reductions"> {
-  let summary = "Cuts long reductions into parts that threads can share";
+  let summary = "Cuts long reductions, scans and scatters into parts that threads can share";
   let description = [{
     The parts depend on the shape alone, so the result has the same bits for any number of threads.
 
@@ -290,6 +409,8 @@ def SplitReductions : Plait_Pass<"split-reductions"> {
     ```
   }];
 }
+
+// fuse/
 
 def Fuse : Plait_Pass<"fuse"> {
   let summary = "Groups ops into kernels, and shares the kernels that are equal";
@@ -394,15 +515,6 @@ def PlanBuffers : Plait_Pass<"plan-buffers"> {
 
 // tile/
 
-defvar Plait_CpuOption =
-    Option<"cpu", "cpu", "std::string", [{"host"}], "host, avx2, avx512, neon or portable">;
-
-class Plait_CpuPass<string name, list<Option> more = []> : Plait_Pass<name> {
-  let options = [
-    Plait_CpuOption,
-    Option<"threads", "threads", "int64_t", "1", "How many threads to cut work for">] # more;
-}
-
 def TileProducts : Plait_CpuPass<"tile-products", [
     Option<"variant", "variant", "int64_t", "0", "Which of the autotuner's variants to use">]> {
   let summary = "Chooses the strategy and the tiles of each matmul, bmm and convolution";
@@ -458,15 +570,14 @@ def TileKernels : Plait_CpuPass<"tile-kernels"> {
 
 // pack/
 
-def HoistPacking : Plait_Pass<"hoist-packing"> {
-  let options = [Plait_CpuOption];
+def HoistPacking : Plait_CpuPass<"hoist-packing"> {
   let summary = "Packs a product's rhs ahead of a loop that does not change it. Runs before fusion";
   let description = [{
     A constant rhs is packed at compile time instead. Either happens only where the cost model
     expects a gain.
 
-    The product gets a view of the packed tensor, which `plait-pack-operands` recognizes as panels
-    that can be read where they lie.
+    The product reads the panels where they lie, through `plait.unpack`. An rhs that many threads
+    would each pack for their own rows is packed once, for all of them.
 
     For example, with types and details left out:
 
@@ -477,8 +588,8 @@ def HoistPacking : Plait_Pass<"hoist-packing"> {
     becomes:
 
     ```mlir
-    %panels = plait.transpose ... {plan.stage}   // panel x depth x column
-    plait.while(...) { ... plait.dot %h, %view_of_panels ... }
+    %panels = plait.pack %w width = 16 {plan.stage}
+    plait.while(...) { %same = plait.unpack %panels ... plait.dot %h, %same ... }
     ```
   }];
 }

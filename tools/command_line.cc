@@ -38,6 +38,8 @@ void addCompileFlags(std::vector<Flag> &flags, CompileOptions &options) {
                  "time several tilings of each product (default: 60 s at most)", setAutotune},
                 {"no-skip-masked", "", "compute even the scores that a mask hides",
                  [&](Value) { options.skipMasked = false; }},
+                {"no-winograd", "", "compute every convolution as a plain sum",
+                 [&](Value) { options.winograd = false; }},
                 {"no-fold", "", "evaluate nothing at compile time but what shapes need",
                  [&](Value) { options.fold = false; }},
                 {"strict", "", "fail where an op cannot be split and gathers its operand",

@@ -68,7 +68,7 @@ mlir::FailureOr<std::vector<std::string>> compileObjects(mlir::ModuleOp module,
   if (failed(kernels))
     return mlir::failure();
   artifact.kernels = *std::move(kernels);
-  return generateCode(module, artifact.kernels, cpu, CodeFormat::Object);
+  return generateCode(module, artifact.kernels, cpu);
 }
 
 } // namespace

@@ -56,7 +56,7 @@ class Tuner {
 public:
   Tuner(KernelOp kernel, const PipelineOptions &options, Clock::time_point deadline)
       : kernel(kernel), options(options), deadline(deadline) {
-    this->options.maxAutotune = this->options.useCache = false;
+    this->options.maxAutotune = this->options.useCache = this->options.hurriesIfTiny = false;
   }
 
   /// The fastest variant. The default, 0, also where nothing can be measured.
@@ -144,13 +144,11 @@ mlir::LogicalResult autotune(mlir::ModuleOp module, const PipelineOptions &optio
   llvm::sort(kernels, [](KernelOp a, KernelOp b) {
     return ir::plan::countFlops(a) > ir::plan::countFlops(b);
   });
+  DiskCache cache(cpu, options.useCache);
   for (auto [done, kernel] : llvm::enumerate(kernels)) {
-    // Without its name, so that other programs find it too.
-    std::string text = ir::plan::describeStructure(kernel);
-    DiskCache cache = options.useCache ? DiskCache("variant of " + text.substr(text.find('{')), cpu)
-                                       : DiskCache();
+    std::string key = cache.keyOf("variant of " + ir::plan::describeStructure(kernel));
     int64_t variant = 0;
-    if (std::optional<DiskCache::Entry> known = cache.read()) {
+    if (std::optional<DiskCache::Entry> known = cache.read(key)) {
       variant = std::stoll(known->front());
     } else if (Clock::now() < deadline) {
       if (options.progress)
@@ -159,7 +157,7 @@ mlir::LogicalResult autotune(mlir::ModuleOp module, const PipelineOptions &optio
                 .str());
       variant = Tuner(kernel, options, deadline).run();
       if (Clock::now() < deadline)
-        cache.write({std::to_string(variant)});
+        cache.write(key, {std::to_string(variant)});
     }
     mlir::OwningOpRef<mlir::ModuleOp> tiled = isolate(kernel, variant, options);
     if (!tiled)

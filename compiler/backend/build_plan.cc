@@ -1,67 +1,179 @@
 #include "compiler/backend/build_plan.h"
 
 #include "compiler/backend/autotune.h"
+#include "compiler/backend/code_cache.h"
 #include "compiler/backend/code_generation.h"
-#include "compiler/backend/disk_cache.h"
 #include "compiler/backend/export_plan.h"
-#include "compiler/backend/jit.h"
 #include "dialects/plan/plan.h"
+#include "passes/cost/cost_model.h"
+#include "passes/cost/op_costs.h"
 #include "passes/passes.h"
 
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-
-#include <sstream>
+#include "llvm/ADT/StringSet.h"
 
 namespace plait {
 namespace {
 
 namespace ir = mlir::plait;
+using LibraryPtr = std::shared_ptr<const Library>;
+using mlir::LLVM::LLVMFuncOp;
 
-/// All that the machine code depends on: the kernels, which of them are launched, and the steps of
-/// loops. The program's constants are data, and are left out.
-std::string describeCode(mlir::ModuleOp module, bool isTuned) {
-  std::string text = isTuned ? "tuned\n" : "";
-  llvm::raw_string_ostream os(text);
-  module.walk<mlir::WalkOrder::PreOrder>([&](mlir::Operation *op) {
-    if (auto launch = mlir::dyn_cast<ir::plan::LaunchOp>(op))
-      os << launch.getKernel() << '\n';
-    if (!mlir::isa<ir::plan::KernelOp, ir::plan::LoopOp>(op))
-      return mlir::WalkResult::advance();
-    os << ir::plan::describeStructure(op);
-    return mlir::WalkResult::skip();
+/// Whether the program does less work than it takes to call it, so that nobody could tell how good
+/// its code is.
+bool isTiny(mlir::ModuleOp module) {
+  constexpr double kCallSeconds = 2e-6;
+  mlir::SymbolTable kernels(module);
+  double work = 0;
+  mlir::WalkResult walked = module.walk([&](ir::plan::LaunchOp launch) {
+    for (mlir::Operation *stage :
+         kernels.lookup<ir::plan::KernelOp>(launch.getKernel()).getStages())
+      work += ir::stageWork(ir::plan::collectStage(stage));
+    bool isSmall = ir::CostModel::generic().computeSeconds(work) < kCallSeconds &&
+                   !launch->getParentOfType<ir::plan::LoopOp>();
+    return isSmall ? mlir::WalkResult::advance() : mlir::WalkResult::interrupt();
   });
-  return text;
+  return !walked.wasInterrupted();
 }
 
-/// What the plan needs to know of each function besides its code: a line of name, tiles and
-/// scratch.
-std::string listFunctions(mlir::ModuleOp module) {
-  std::ostringstream list;
-  for (auto function : module.getOps<mlir::LLVM::LLVMFuncOp>())
-    if (auto scratch = function->getAttrOfType<mlir::IntegerAttr>(ir::plan::kScratchAttr))
-      list << function.getName().str() << ' '
-           << function->getAttrOfType<mlir::IntegerAttr>(ir::plan::kTilesAttr).getInt() << ' '
-           << scratch.getInt() << '\n';
-  return list.str();
-}
-
-/// Replaces the kernels by declarations of the functions that listFunctions found.
-void declareFunctions(mlir::ModuleOp module, const std::string &listed) {
-  for (auto kernel : llvm::make_early_inc_range(module.getOps<ir::plan::KernelOp>()))
-    kernel.erase();
-  module.getContext()->loadDialect<mlir::LLVM::LLVMDialect>();
-  auto b = mlir::ImplicitLocOpBuilder::atBlockEnd(module.getLoc(), module.getBody());
-  mlir::Type pointer = b.getType<mlir::LLVM::LLVMPointerType>();
-  auto type = mlir::LLVM::LLVMFunctionType::get(b.getType<mlir::LLVM::LLVMVoidType>(),
-                                                {pointer, b.getI64Type(), b.getI64Type(), pointer});
-  std::istringstream list(listed);
-  std::string name;
-  for (int64_t tiles = 0, scratch = 0; list >> name >> tiles >> scratch;) {
-    auto function = mlir::LLVM::LLVMFuncOp::create(b, name, type);
-    function->setAttr(ir::plan::kTilesAttr, b.getI64IntegerAttr(tiles));
-    function->setAttr(ir::plan::kScratchAttr, b.getI64IntegerAttr(scratch));
+/// Finds the code of a module's functions in the cache, and compiles what is missing.
+class CodeGatherer {
+public:
+  CodeGatherer(mlir::ModuleOp module, const PipelineOptions &options, const ir::simd::Cpu &cpu)
+      : module(module), cpu(cpu), cache(cpu, options.useCache),
+        codeOptions{.effort =
+                        options.hurriesIfTiny && isTiny(module) ? Effort::Least : Effort::Usual} {
+    if (options.useCache)
+      lookUp(effortName() + (options.maxAutotune ? " tuned" : ""));
   }
-}
+
+  /// After lowering. Sets the plan's kernels to the functions `names`.
+  mlir::LogicalResult complete(llvm::ArrayRef<std::string> names, CompiledProgram &program) {
+    auto missing = llvm::filter_to_vector(names, [&](auto &name) { return !found.lookup(name); });
+    program.kernelsCompiled = std::ssize(missing);
+    if (!missing.empty() && mlir::failed(compile(missing)))
+      return mlir::failure();
+    auto libraries = std::make_shared<std::vector<LibraryPtr>>();
+    for (const std::string &name : names) {
+      void *address = libraries->emplace_back(found[name])->functions.at(keyOf(name)).address;
+      program.plan.kernels.push_back(reinterpret_cast<PlaitKernel>(address));
+    }
+    program.plan.code = libraries;
+    return mlir::success();
+  }
+
+private:
+  std::string effortName() const { return std::to_string(static_cast<int>(codeOptions.effort)); }
+
+  /// Without a cache, a name will do.
+  std::string keyOf(llvm::StringRef name) const {
+    auto known = keys.find(name);
+    return known == keys.end() ? name.str() : known->second;
+  }
+
+  /// Replaces the kernels that need no code by declarations.
+  void lookUp(const std::string &manner) {
+    auto kernels = llvm::to_vector(module.getOps<ir::plan::KernelOp>());
+    for (ir::plan::KernelOp kernel : kernels)
+      keys[kernel.getSymName()] = cache.keyOf(manner + ir::plan::describeStructure(kernel));
+    // A loop inlines its kernels, so if it is missing, they must all be lowered.
+    llvm::StringMap<LibraryPtr> ofLoop;
+    llvm::StringSet<> inMissingLoop;
+    llvm::DenseSet<mlir::Operation *> inLoop;
+    for (auto [name, loop] : ir::plan::findNativeLoops(module)) {
+      std::string text = manner + ir::plan::describeStructure(loop);
+      loop.walk([&](ir::plan::LaunchOp launch) { text += keys[launch.getKernel()]; });
+      LibraryPtr library = found[name] = cache.find(keys[name] = cache.keyOf(text));
+      loop.walk([&](ir::plan::LaunchOp launch) {
+        inLoop.insert(launch);
+        ofLoop[launch.getKernel()] = library;
+        if (!library)
+          inMissingLoop.insert(launch.getKernel());
+      });
+    }
+    llvm::StringSet<> launched;
+    module.walk([&](ir::plan::LaunchOp launch) {
+      if (llvm::StringRef name = launch.getKernel();
+          !inLoop.contains(launch) && launched.insert(name).second)
+        found[name] = cache.find(keys[name]);
+    });
+    for (ir::plan::KernelOp kernel : kernels) {
+      llvm::StringRef name = kernel.getSymName();
+      // A later kernel may have led to a library that has this one too.
+      if (launched.contains(name) && !found[name])
+        found[name] = cache.findLoaded(keys[name]);
+      LibraryPtr library = launched.contains(name) ? found[name] : ofLoop.lookup(name);
+      if (library && !inMissingLoop.contains(name))
+        declare(kernel, library->functions.at(keys[name]));
+    }
+  }
+
+  void declare(ir::plan::KernelOp kernel, const CachedFunction &known) {
+    module.getContext()->loadDialect<mlir::LLVM::LLVMDialect>();
+    mlir::ImplicitLocOpBuilder b(kernel.getLoc(), kernel);
+    mlir::Type pointer = b.getType<mlir::LLVM::LLVMPointerType>();
+    auto type = mlir::LLVM::LLVMFunctionType::get(
+        b.getType<mlir::LLVM::LLVMVoidType>(), {pointer, b.getI64Type(), b.getI64Type(), pointer});
+    auto function = LLVMFuncOp::create(b, kernel.getSymName(), type);
+    function->setAttr(ir::plan::kTasksAttr, b.getI64IntegerAttr(known.tasks));
+    function->setAttr(ir::plan::kScratchAttr, b.getI64IntegerAttr(known.scratchBytes));
+    kernel.erase();
+  }
+
+  mlir::LogicalResult compile(llvm::ArrayRef<std::string> missing) {
+    llvm::StringSet<> exported(llvm::from_range, missing);
+    std::vector<CachedFunction> functions;
+    std::vector<LibraryPtr> dependencies;
+    std::vector<std::string> microkernels;
+    for (auto function : module.getOps<LLVMFuncOp>()) {
+      std::string name = function.getName().str();
+      auto number = [&](llvm::StringRef attribute) {
+        auto value = function->getAttrOfType<mlir::IntegerAttr>(attribute);
+        return value ? value.getInt() : 0;
+      };
+      if (function->hasAttr(ir::plan::kSharedAttr)) {
+        keys[name] = cache.keyOf(effortName() + name);
+        if (LibraryPtr library = cache.find(keys[name])) {
+          dependencies.push_back(library);
+          function.eraseBody();
+        } else {
+          microkernels.push_back(name);
+        }
+      } else if (function->hasAttr(ir::plan::kTasksAttr) && !function.isExternal()) {
+        functions.push_back({keyOf(name),
+                             exported.contains(name) ? name : CachedFunction::kInlined.str(),
+                             number(ir::plan::kTasksAttr), number(ir::plan::kScratchAttr)});
+      }
+    }
+    auto objects = generateCode(module, missing, cpu, codeOptions, microkernels);
+    if (mlir::failed(objects))
+      return mlir::failure();
+    llvm::ArrayRef<std::string> files = *objects;
+    for (auto [name, object] : llvm::zip_equal(microkernels, files.take_back(microkernels.size())))
+      if (llvm::Error error = cache.add(object, CachedFunction{keys[name], name})
+                                  .moveInto(dependencies.emplace_back()))
+        return report(std::move(error));
+    LibraryPtr library;
+    if (llvm::Error error = cache.add(files.drop_back(microkernels.size()), functions, dependencies)
+                                .moveInto(library))
+      return report(std::move(error));
+    for (const std::string &name : missing)
+      found[name] = library;
+    return mlir::success();
+  }
+
+  mlir::LogicalResult report(llvm::Error error) {
+    return mlir::emitError(module.getLoc(), llvm::toString(std::move(error)));
+  }
+
+  mlir::ModuleOp module;
+  const ir::simd::Cpu &cpu;
+  CodeCache cache;
+  CodeOptions codeOptions;
+  // By the names of functions.
+  llvm::StringMap<std::string> keys;
+  llvm::StringMap<LibraryPtr> found;
+};
 
 } // namespace
 
@@ -92,38 +204,15 @@ mlir::FailureOr<std::vector<std::string>> lowerToPlan(mlir::ModuleOp module,
 
 mlir::LogicalResult buildPlan(mlir::ModuleOp module, const PipelineOptions &options,
                               CompiledProgram &program) {
-  auto report = [&](llvm::Error error) -> mlir::LogicalResult {
-    return mlir::emitError(module.getLoc(), llvm::toString(std::move(error)));
-  };
   llvm::Expected<ir::simd::Cpu> cpu = ir::simd::Cpu::named(options.cpu, options.threads);
   if (!cpu)
-    return report(cpu.takeError());
+    return mlir::emitError(module.getLoc(), llvm::toString(cpu.takeError()));
   if (!cpu->runsOnHost())
-    return report(llvm::createStringError("this machine cannot run code for " + options.cpu));
-
-  // An entry is the object files, then the list of their functions.
-  DiskCache cache =
-      options.useCache ? DiskCache(describeCode(module, options.maxAutotune), *cpu) : DiskCache();
-  std::optional<DiskCache::Entry> entry = cache.read();
-  program.isCached = entry.has_value();
-
-  if (entry)
-    declareFunctions(module, entry->back());
-  mlir::FailureOr<std::vector<std::string>> kernels =
+    return mlir::emitError(module.getLoc(), "this machine cannot run code for ") << options.cpu;
+  CodeGatherer code(module, options, *cpu);
+  mlir::FailureOr<std::vector<std::string>> names =
       lowerToPlan(module, options, *cpu, program.plan);
-  if (mlir::failed(kernels))
-    return mlir::failure();
-  if (!entry) {
-    std::string functions = listFunctions(module);
-    entry = generateCode(module, *kernels, *cpu, CodeFormat::Object);
-    if (!entry)
-      return mlir::failure();
-    entry->push_back(functions);
-    cache.write(*entry);
-  }
-  if (llvm::Error error = loadKernels(llvm::ArrayRef(*entry).drop_back(), *kernels, program.plan))
-    return report(std::move(error));
-  return mlir::success();
+  return mlir::failed(names) ? mlir::failure() : code.complete(*names, program);
 }
 
 } // namespace plait

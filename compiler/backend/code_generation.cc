@@ -9,18 +9,12 @@
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
-#include "llvm/CodeGen/MachineModuleInfo.h"
-#include "llvm/CodeGen/Passes.h"
-#include "llvm/CodeGen/TargetPassConfig.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
-#include "llvm/IR/LegacyPassManager.h"
-#include "llvm/MC/TargetRegistry.h"
-#include "llvm/Passes/PassBuilder.h"
+#include "llvm/IR/Module.h"
 #include "llvm/Support/BuryPointer.h"
-#include "llvm/Support/TargetSelect.h"
-#include "llvm/Target/TargetMachine.h"
 
+#include <deque>
 #include <mutex>
 
 namespace plait {
@@ -28,14 +22,6 @@ namespace {
 
 using mlir::LLVM::LLVMFuncOp;
 using mlir::plait::simd::Cpu;
-
-// Kernels arrive vectorized and unrolled, so a clean-up is all that they need. It takes a fraction
-// of the time of -O2, for code of the same speed.
-constexpr llvm::StringLiteral kKernelPasses =
-    "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm))";
-// A native loop passes buffers in lists on the stack. Once those are gone, so can the buffers go.
-constexpr llvm::StringLiteral kInliningPasses =
-    "always-inline,function(sroa,early-cse,simplifycfg,sroa),";
 
 /// Functions that are compiled together.
 struct Unit {
@@ -67,16 +53,17 @@ int64_t scan(LLVMFuncOp op, const mlir::SymbolTable &symbols, Function &function
   return size;
 }
 
-/// Deals the functions that `entries` need into units of about equal size, largest first.
+/// Deals the functions that `entries` need into units of about equal size, largest first. The
+/// `loners` follow, each in a unit of its own.
 std::vector<Unit> dealFunctions(mlir::ModuleOp module, llvm::ArrayRef<std::string> entries,
-                                int64_t threads) {
+                                llvm::ArrayRef<std::string> loners, int64_t threads) {
   mlir::SymbolTable symbols(module);
   llvm::SetVector<LLVMFuncOp> needed;
   for (const std::string &name : entries)
     needed.insert(symbols.lookup<LLVMFuncOp>(name));
   std::vector<Function> functions;
   for (size_t i = 0; i < needed.size(); ++i) {
-    if (LLVMFuncOp(needed[i]).isExternal())
+    if (LLVMFuncOp op = needed[i]; op.isExternal() || llvm::is_contained(loners, op.getName()))
       continue;
     Function &function = functions.emplace_back(needed[i]);
     function.size = scan(function.op, symbols, function);
@@ -96,6 +83,12 @@ std::vector<Unit> dealFunctions(mlir::ModuleOp module, llvm::ArrayRef<std::strin
     unit->size += function.size;
     unit->inlines |= !function.inlined.empty();
     members[unit - units.begin()].push_back(&function);
+  }
+  std::deque<Function> apart;
+  for (const std::string &name : loners) {
+    Function &function = apart.emplace_back(symbols.lookup<LLVMFuncOp>(name));
+    units.push_back({.size = scan(function.op, symbols, function)});
+    members.push_back({&function});
   }
   for (auto [unit, own] : llvm::zip_equal(units, members)) {
     unit.module = mlir::ModuleOp::create(module.getLoc());
@@ -120,91 +113,6 @@ std::vector<Unit> dealFunctions(mlir::ModuleOp module, llvm::ArrayRef<std::strin
   return units;
 }
 
-llvm::Expected<std::unique_ptr<llvm::TargetMachine>> createMachine(const Cpu &cpu) {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    // Only those that a Cpu can name, since the PJRT plugin holds a copy of each.
-    llvm::InitializeNativeTarget();
-    llvm::InitializeNativeTargetAsmPrinter();
-    for (auto initialize :
-         {LLVMInitializeX86TargetInfo, LLVMInitializeX86Target, LLVMInitializeX86TargetMC,
-          LLVMInitializeX86AsmPrinter, LLVMInitializeAArch64TargetInfo, LLVMInitializeAArch64Target,
-          LLVMInitializeAArch64TargetMC, LLVMInitializeAArch64AsmPrinter})
-      initialize();
-  });
-  std::string error;
-  llvm::Triple triple(cpu.triple);
-  const llvm::Target *target = llvm::TargetRegistry::lookupTarget(triple, error);
-  if (!target)
-    return llvm::createStringError(error);
-  return std::unique_ptr<llvm::TargetMachine>(
-      target->createTargetMachine(triple, cpu.model, cpu.features, {}, llvm::Reloc::PIC_,
-                                  llvm::CodeModel::Small, llvm::CodeGenOptLevel::Default));
-}
-
-llvm::Error optimize(llvm::Module &module, llvm::TargetMachine &machine, bool inlines) {
-  llvm::LoopAnalysisManager loops;
-  llvm::FunctionAnalysisManager functions;
-  llvm::CGSCCAnalysisManager components;
-  llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder(&machine);
-  builder.registerModuleAnalyses(modules);
-  builder.registerCGSCCAnalyses(components);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerLoopAnalyses(loops);
-  builder.crossRegisterProxies(loops, functions, components, modules);
-  llvm::ModulePassManager passes;
-  if (llvm::Error error = builder.parsePassPipeline(passes, (inlines ? kInliningPasses.str() : "") +
-                                                                kKernelPasses.str()))
-    return error;
-  passes.run(module, modules);
-  return llvm::Error::success();
-}
-
-/// As TargetMachine::addPassesToEmitFile, but without the passes that do kernels no good.
-bool addMachinePasses(llvm::legacy::PassManager &passes, llvm::TargetMachine &machine,
-                      llvm::raw_pwrite_stream &stream, llvm::CodeGenFileType type) {
-  llvm::TargetPassConfig *config = machine.createPassConfig(passes);
-  config->setDisableVerify(true);
-  // Register tiles are written in an order that fits the registers. The scheduler would hoist their
-  // loads until the sums spill, and cores that run out of order gain nothing by it.
-  config->disablePass(&llvm::MachineSchedulerID);
-  config->disablePass(&llvm::PostMachineSchedulerID);
-  config->disablePass(&llvm::PostRASchedulerID);
-  auto *info = new llvm::MachineModuleInfoWrapperPass(&machine);
-  passes.add(config);
-  passes.add(info);
-  if (config->addISelPasses())
-    return false;
-  config->addMachinePasses();
-  config->setInitialized();
-  if (machine.addAsmPrinter(passes, stream, nullptr, type, info->getMMI().getContext()))
-    return false;
-  passes.add(llvm::createFreeMachineFunctionPass());
-  return true;
-}
-
-llvm::Expected<std::string> compileModule(llvm::Module &module, bool inlines, const Cpu &cpu,
-                                          CodeFormat format) {
-  auto machine = createMachine(cpu);
-  if (!machine)
-    return machine.takeError();
-  module.setTargetTriple((*machine)->getTargetTriple());
-  module.setDataLayout((*machine)->createDataLayout());
-  if (llvm::Error error = optimize(module, **machine, inlines))
-    return error;
-
-  llvm::SmallString<0> code;
-  llvm::raw_svector_ostream stream(code);
-  llvm::legacy::PassManager passes;
-  auto type = format == CodeFormat::Object ? llvm::CodeGenFileType::ObjectFile
-                                           : llvm::CodeGenFileType::AssemblyFile;
-  if (!addMachinePasses(passes, **machine, stream, type))
-    return llvm::createStringError("LLVM cannot write code for " + cpu.triple);
-  passes.run(module);
-  return std::string(code);
-}
-
 /// Keeps an error's text in `message`. Without a handler, LLVM prints it and exits.
 void keepError(const llvm::DiagnosticInfo *diagnostic, void *message) {
   if (diagnostic->getSeverity() != llvm::DS_Error)
@@ -214,7 +122,7 @@ void keepError(const llvm::DiagnosticInfo *diagnostic, void *message) {
   diagnostic->print(printer);
 }
 
-llvm::Expected<std::string> compileUnit(Unit &unit, const Cpu &cpu, CodeFormat format,
+llvm::Expected<std::string> compileUnit(Unit &unit, const Cpu &cpu, CodeOptions options,
                                         std::mutex &mlirLock) {
   auto context = std::make_unique<llvm::LLVMContext>();
   context->setDiscardValueNames(true);
@@ -230,7 +138,7 @@ llvm::Expected<std::string> compileUnit(Unit &unit, const Cpu &cpu, CodeFormat f
   if (!module)
     return llvm::createStringError("the kernels could not be translated to LLVM");
   std::optional<std::string> fatal = catchFatalError([&] {
-    if (llvm::Error error = compileModule(*module, unit.inlines, cpu, format).moveInto(code))
+    if (llvm::Error error = compileModule(*module, unit.inlines, cpu, options).moveInto(code))
       reported = llvm::toString(std::move(error));
   });
   if (fatal) {
@@ -262,7 +170,7 @@ struct PrintAssembly : mlir::PassWrapper<PrintAssembly, mlir::OperationPass<mlir
     std::vector<std::string> names;
     for (auto function : copy->getOps<LLVMFuncOp>())
       names.push_back(function.getName().str());
-    auto files = generateCode(*copy, names, *target, CodeFormat::Assembly);
+    auto files = generateCode(*copy, names, *target, {CodeFormat::Assembly});
     if (mlir::failed(files))
       return signalPassFailure();
     llvm::interleave(*files, llvm::outs(), "");
@@ -282,14 +190,17 @@ void registerCodeDialects(mlir::DialectRegistry &registry) {
 
 mlir::FailureOr<std::vector<std::string>> generateCode(mlir::ModuleOp module,
                                                        llvm::ArrayRef<std::string> entries,
-                                                       const Cpu &cpu, CodeFormat format) {
-  std::vector<Unit> units = dealFunctions(module, entries, cpu.threads);
+                                                       const Cpu &cpu, CodeOptions options,
+                                                       llvm::ArrayRef<std::string> loners) {
+  std::vector<Unit> units = dealFunctions(module, entries, loners, cpu.threads);
   std::vector<std::string> files(units.size()), errors(units.size());
   std::mutex mlirLock;
   runtime::parallelFor(
       std::ssize(units),
-      [&](int64_t i) {
-        if (llvm::Error error = compileUnit(units[i], cpu, format, mlirLock).moveInto(files[i]))
+      [&](int64_t turn) {
+        // The loners come last, and take longest.
+        int64_t i = (turn + std::ssize(units) - std::ssize(loners)) % std::ssize(units);
+        if (llvm::Error error = compileUnit(units[i], cpu, options, mlirLock).moveInto(files[i]))
           errors[i] = llvm::toString(std::move(error));
       },
       static_cast<int>(cpu.threads));

@@ -61,30 +61,39 @@ std::string buildIdAt(const void *address) {
 
 } // namespace
 
-DiskCache::DiskCache(llvm::StringRef subject, const mlir::plait::simd::Cpu &cpu) {
+DiskCache::DiskCache(const mlir::plait::simd::Cpu &cpu, bool isOn) {
   static const std::string plait = buildIdAt(&kMaxBytes);
+  std::string sizes = llvm::formatv("{0} {1} {2}", cpu.l1Bytes, cpu.l2Bytes, cpu.threads);
+  circumstances =
+      digestOf({plait, LLVM_VERSION_STRING, cpu.triple, cpu.model, cpu.features, sizes});
   llvm::SmallString<128> folder;
   if (const char *chosen = std::getenv("PLAIT_CACHE_DIR"); chosen && *chosen)
     folder = chosen;
   else if (llvm::sys::path::cache_directory(folder))
     llvm::sys::path::append(folder, "plait");
-  if (folder.empty() || plait.empty())
-    return;
-  std::string sizes = llvm::formatv("{0} {1} {2}", cpu.l1Bytes, cpu.l2Bytes, cpu.threads);
-  // LLVM's pruning touches only files with this prefix.
-  llvm::sys::path::append(folder,
-                          "llvmcache-" + digestOf({plait, LLVM_VERSION_STRING, cpu.triple,
-                                                   cpu.model, cpu.features, sizes, subject}));
-  path = folder.str();
+  if (isOn && !plait.empty())
+    path = folder.str();
 }
 
-std::optional<DiskCache::Entry> DiskCache::read() const {
-  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false,
-                                          /*IsVolatile=*/true);
+std::string DiskCache::keyOf(llvm::StringRef subject) const {
+  return digestOf({circumstances, subject});
+}
+
+// LLVM's pruning touches only files with this prefix.
+std::string DiskCache::fileOf(llvm::StringRef key) const {
+  return path + "/llvmcache-" + key.str();
+}
+
+std::optional<DiskCache::Entry> DiskCache::read(llvm::StringRef key) const {
+  if (path.empty())
+    return std::nullopt;
+  auto file =
+      llvm::MemoryBuffer::getFile(fileOf(key), /*IsText=*/false, /*RequiresNullTerminator=*/false,
+                                  /*IsVolatile=*/true);
   if (!file)
     return std::nullopt;
   auto [digest, rest] = (*file)->getBuffer().split('\n');
-  if (digest != digestOf({llvm::sys::path::filename(path), rest}))
+  if (digest != digestOf({key, rest}))
     return std::nullopt;
   Entry entry;
   for (size_t size = 0; !rest.consumeInteger(10, size) && rest.consume_front("\n");
@@ -93,9 +102,8 @@ std::optional<DiskCache::Entry> DiskCache::read() const {
   return entry;
 }
 
-void DiskCache::write(const Entry &entry) const {
-  llvm::StringRef folder = llvm::sys::path::parent_path(path);
-  if (path.empty() || llvm::sys::fs::create_directories(folder, true, llvm::sys::fs::owner_all))
+void DiskCache::write(llvm::StringRef key, const Entry &entry) const {
+  if (path.empty() || llvm::sys::fs::create_directories(path, true, llvm::sys::fs::owner_all))
     return;
   std::string contents;
   for (const std::string &part : entry)
@@ -103,20 +111,21 @@ void DiskCache::write(const Entry &entry) const {
   // Written beside its place and then renamed, so a reader sees all of an entry or none.
   int descriptor = -1;
   llvm::SmallString<128> draft;
-  if (llvm::sys::fs::createUniqueFile(path + "-%%%%%%%%", descriptor, draft))
+  if (llvm::sys::fs::createUniqueFile(fileOf(key) + "-%%%%%%%%", descriptor, draft))
     return;
   llvm::raw_fd_ostream stream(descriptor, /*shouldClose=*/true);
-  stream << digestOf({llvm::sys::path::filename(path), contents}) << '\n' << contents;
+  stream << digestOf({key, contents}) << '\n' << contents;
   stream.close();
-  if (stream.has_error() || llvm::sys::fs::rename(draft, path))
+  if (stream.has_error() || llvm::sys::fs::rename(draft, fileOf(key)))
     (void)llvm::sys::fs::remove(draft);
   stream.clear_error();
 
   llvm::CachePruningPolicy policy;
-  policy.Interval = std::chrono::minutes(1);
+  // Listing a full cache takes a tenth of a second.
+  policy.Interval = std::chrono::minutes(20);
   policy.MaxSizeBytes = kMaxBytes;
   policy.MaxSizeFiles = kMaxEntries;
-  llvm::pruneCache(folder, policy);
+  llvm::pruneCache(path, policy);
 }
 
 } // namespace plait

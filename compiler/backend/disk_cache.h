@@ -14,17 +14,22 @@ class DiskCache {
 public:
   using Entry = std::vector<std::string>;
 
-  /// The entry for `subject`, as this build of Plait compiles it for `cpu`. It lives in
-  /// PLAIT_CACHE_DIR, or else in the folder "plait" of the user's cache.
-  DiskCache(llvm::StringRef subject, const mlir::plait::simd::Cpu &cpu);
-  /// One that holds nothing.
-  DiskCache() = default;
+  /// What this build of Plait compiles for `cpu`. It lives in PLAIT_CACHE_DIR, or else in the
+  /// folder "plait" of the user's cache. Unless `isOn`, it holds nothing.
+  DiskCache(const mlir::plait::simd::Cpu &cpu, bool isOn);
 
-  std::optional<Entry> read() const;
-  void write(const Entry &entry) const;
+  /// A word that stands for `subject`, and for all else that its code depends on.
+  std::string keyOf(llvm::StringRef subject) const;
+  std::optional<Entry> read(llvm::StringRef key) const;
+  void write(llvm::StringRef key, const Entry &entry) const;
+
+  /// Empty if there is none.
+  const std::string &folder() const { return path; }
 
 private:
-  std::string path;
+  std::string fileOf(llvm::StringRef key) const;
+
+  std::string path, circumstances;
 };
 
 } // namespace plait

@@ -154,11 +154,11 @@ private:
   }
 
   void add(ir::plan::LaunchOp op) {
-    int64_t tiles = functions.lookup(op.getKernel())
-                        ->getAttrOfType<mlir::IntegerAttr>(ir::plan::kTilesAttr)
+    int64_t tasks = functions.lookup(op.getKernel())
+                        ->getAttrOfType<mlir::IntegerAttr>(ir::plan::kTasksAttr)
                         .getInt();
     int64_t number = kernels.try_emplace(op.getKernel(), kernels.size()).first->second;
-    append(op, runtime::Launch{number, tiles, buffersOf(op)}, op.getKernel());
+    append(op, runtime::Launch{number, tasks, buffersOf(op)}, op.getKernel());
   }
 
   void add(ir::plan::InvokeOp op) {
@@ -215,12 +215,12 @@ mlir::LogicalResult exportPlan(mlir::ModuleOp module, runtime::Plan &plan,
     argument.donatedTo = result;
   plan.arenaBytes = program.getArenaBytesAttr().getInt();
   for (mlir::Operation &function : module.getOps()) {
-    auto tiles = function.getAttrOfType<mlir::IntegerAttr>(ir::plan::kTilesAttr);
+    auto tasks = function.getAttrOfType<mlir::IntegerAttr>(ir::plan::kTasksAttr);
     auto bytes = function.getAttrOfType<mlir::IntegerAttr>(ir::plan::kScratchAttr);
-    plan.hasParallelKernels |= tiles && tiles.getInt() > 1;
+    plan.hasParallelKernels |= tasks && tasks.getInt() > 1;
     if (bytes && bytes.getInt() != 0) {
       plan.scratchBytes = std::max(plan.scratchBytes, bytes.getInt());
-      plan.scratchUses.push_back({tiles.getInt(), bytes.getInt()});
+      plan.scratchUses.push_back({tasks.getInt(), bytes.getInt()});
     }
   }
   Exporter exporter(module, plan);

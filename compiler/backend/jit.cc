@@ -1,5 +1,6 @@
 #include "compiler/backend/jit.h"
 
+#include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
 #include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"
 #include "llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h"
@@ -9,7 +10,7 @@ namespace {
 
 namespace orc = llvm::orc;
 
-/// One program's code. It is a session of its own, so programs share no lock and no symbol.
+/// One library's code. It is a session of its own, so libraries share no lock and no symbol.
 class Session {
 public:
   explicit Session(std::unique_ptr<orc::ExecutorProcessControl> process)
@@ -25,10 +26,8 @@ public:
 
 } // namespace
 
-llvm::Error loadKernels(llvm::ArrayRef<std::string> objects, llvm::ArrayRef<std::string> names,
-                        runtime::Plan &plan) {
-  if (names.empty())
-    return llvm::Error::success();
+llvm::Expected<std::shared_ptr<void>> linkObjects(llvm::ArrayRef<std::string> objects,
+                                                  const Addresses &imports, Addresses &exports) {
   auto process = orc::SelfExecutorProcessControl::Create(
       nullptr, std::make_unique<orc::InPlaceTaskDispatcher>());
   if (!process)
@@ -40,20 +39,25 @@ llvm::Error loadKernels(llvm::ArrayRef<std::string> objects, llvm::ArrayRef<std:
   if (!system)
     return system.takeError();
   library.addGenerator(std::move(*system));
+  orc::SymbolMap known;
+  for (const auto &[name, address] : imports)
+    known[code->session.intern(name)] = {orc::ExecutorAddr::fromPtr(address),
+                                         llvm::JITSymbolFlags::Callable};
+  if (llvm::Error error = library.define(orc::absoluteSymbols(std::move(known))))
+    return error;
   for (const std::string &object : objects)
     if (llvm::Error error = code->linker.add(library, llvm::MemoryBuffer::getMemBufferCopy(object)))
       return error;
 
   orc::SymbolLookupSet wanted;
-  for (const std::string &name : names)
+  for (llvm::StringRef name : exports.keys())
     wanted.add(code->session.intern(name));
   auto symbols = code->session.lookup(orc::makeJITDylibSearchOrder(&library), wanted);
   if (!symbols)
     return symbols.takeError();
-  for (const auto &[name, flags] : wanted)
-    plan.kernels.push_back((*symbols)[name].getAddress().toPtr<PlaitKernel>());
-  plan.code = code;
-  return llvm::Error::success();
+  for (const auto &[name, symbol] : *symbols)
+    exports[*name] = symbol.getAddress().toPtr<void *>();
+  return code;
 }
 
 } // namespace plait

@@ -2,16 +2,18 @@
 #ifndef PLAIT_COMPILER_BACKEND_JIT_H
 #define PLAIT_COMPILER_BACKEND_JIT_H
 
-#include "plait/plan.h"
-
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Error.h"
 
 namespace plait {
 
-/// Links `objects`, and sets the plan's kernels to the functions `names`. The plan owns the code.
-llvm::Error loadKernels(llvm::ArrayRef<std::string> objects, llvm::ArrayRef<std::string> names,
-                        runtime::Plan &plan);
+using Addresses = llvm::StringMap<void *>;
+
+/// Links `objects`, which may refer to `imports`, and fills in the address of each of `exports`.
+/// The result keeps the code mapped.
+llvm::Expected<std::shared_ptr<void>> linkObjects(llvm::ArrayRef<std::string> objects,
+                                                  const Addresses &imports, Addresses &exports);
 
 } // namespace plait
 

@@ -3,6 +3,7 @@ plait_mlir_library(plait_lazy_bridge emit.cc program.cc LINKS plait_compiler)
 
 # The functions that record ops, with what each emits when its program is compiled.
 add_library(plait_lazy_ops OBJECT
+  packing.cc
   primitives.cc
   ops/arithmetic.cc
   ops/checks.cc

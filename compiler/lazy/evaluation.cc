@@ -10,6 +10,7 @@
 #include "compiler/lazy/trace.h"
 #include "plait/background.h"
 #include "plait/memory.h"
+#include "runtime/memory/sharded_storage.h"
 
 #include <pthread.h>
 
@@ -275,11 +276,31 @@ void commit(Job &job, const std::shared_ptr<const Program> &program,
     rememberRun(*std::move(queued));
 }
 
-std::vector<std::shared_ptr<void>> resultMemory(const Job &job, const Destinations &destinations) {
-  std::vector<std::shared_ptr<void>> memory(destinations.empty() ? 0 : job.outputs.size());
-  for (size_t i = 0; i < memory.size(); ++i)
-    if (auto found = destinations.find(job.outputs[i].get()); found != destinations.end())
+/// The destinations that the program may write to: no argument lies there, but for one whose place
+/// that result takes.
+std::vector<std::shared_ptr<void>> resultMemory(const Job &job, const Executable &executable,
+                                                std::span<const DeviceArray> arguments,
+                                                const Destinations &destinations) {
+  if (destinations.empty())
+    return {};
+  std::vector<std::span<const std::byte>> taken;
+  for (const DeviceArray &argument : arguments)
+    taken.emplace_back(argument.storage().base, argument.type().byteSize());
+  std::vector<std::shared_ptr<void>> memory(job.outputs.size());
+  for (size_t i = 0; i < memory.size(); ++i) {
+    auto found = destinations.find(job.outputs[i].get());
+    if (found == destinations.end())
+      continue;
+    const auto *begin = static_cast<const std::byte *>(found->second.get()),
+               *end = begin + executable.results()[i].type.byteSize();
+    bool isFree = true;
+    for (size_t j = 0; j < taken.size(); ++j)
+      if (taken[j].data() < end && begin < taken[j].data() + taken[j].size())
+        isFree &=
+            taken[j].data() == begin && std::cmp_equal(executable.arguments()[j].donatedTo, i);
+    if (isFree)
       memory[i] = found->second;
+  }
   return memory;
 }
 
@@ -301,8 +322,10 @@ void run(Job &job, Pace pace, const Destinations &destinations) {
   absl::StatusOr<RunResult> outcome = RunResult();
   std::optional<QueuedRun> queued;
   if (pace == Pace::Wait || job.isRetry) {
-    outcome = runDonating(job, *program, mesh, std::move(arguments),
-                          {.stop = stopToken, .resultMemory = resultMemory(job, destinations)});
+    RunOptions options{.stop = stopToken,
+                       .resultMemory =
+                           resultMemory(job, program->executable, arguments, destinations)};
+    outcome = runDonating(job, *program, mesh, std::move(arguments), options);
   } else if (auto run =
                  program->executable.enqueue(mesh, std::move(arguments), {.stop = stopToken});
              run.ok()) {

@@ -11,7 +11,8 @@ namespace plait::lazy {
 /// Evaluates `roots`, with one program for each mesh among them.
 void evaluateNodes(std::span<const NodePtr> roots);
 
-/// For some nodes, aligned memory of their size that nothing else reads or writes.
+/// For some nodes, aligned memory of their size. It may be that of an input that is not needed
+/// again.
 using Destinations = absl::flat_hash_map<const Node *, std::shared_ptr<void>>;
 
 /// As evaluateNodes, but has programs write to `destinations` where they can. The caller learns

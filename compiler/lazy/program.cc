@@ -6,7 +6,6 @@
 #include "compiler/module_state.h"
 #include "compiler/pipeline.h"
 #include "dialects/plait/ops.h"
-#include "dialects/simd/cpu.h"
 #include "passes/passes.h"
 #include "plait/explain.h"
 
@@ -78,11 +77,6 @@ std::vector<Sharding::Dimensions> shardingsOf(const std::vector<Port> &ports, co
 } // namespace
 
 void closeCompiler() { compilerInUse->lock(); }
-
-int64_t panelBytes() {
-  auto cpu = llvm::cantFail(mlir::plait::simd::Cpu::named("host", 1));
-  return cpu.panelBytes();
-}
 
 Program compileProgram(const ProgramSource &source) {
   return withModule(source, [&](const Module &module) {

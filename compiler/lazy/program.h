@@ -41,10 +41,6 @@ struct Program {
   std::string warnings;
 };
 
-/// The width of the panels in which this CPU's products read their right operand without packing
-/// it.
-int64_t panelBytes();
-
 /// For a process that is about to exit, and so to destroy LLVM's globals: waits for the threads
 /// that are in the functions below, and makes all later callers wait for ever.
 void closeCompiler();

@@ -11,6 +11,7 @@ add_library(plait_pjrt MODULE
   event.cc
   executable.cc
   execution.cc
+  layout.cc
   messages.cc
   table.cc
   $<TARGET_OBJECTS:plait_pjrt_program>)

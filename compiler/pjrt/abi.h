@@ -20,6 +20,7 @@ struct Error;
 struct EventHandle;
 struct LoadedProgram;
 struct Memory;
+struct MemoryLayout;
 struct ProgramHandle;
 
 namespace abi {
@@ -77,8 +78,12 @@ constexpr std::string_view kFunctions[] = {
     "TopologyDescription_Fingerprint", "Executable_ParameterMemoryKinds", "Device_ClearMemoryStats",
     "TopologyDescription_MakeCanonicalShapeForMemorySpace",
     "TopologyDescription_GetMemorySpaceKindIds",
-    // These two follow the table, as its extension for shardings.
-    "Shardings_ParameterShardings", "Shardings_OutputShardings"
+    // The rest belong to the table's extensions.
+    "Shardings_ParameterShardings", "Shardings_OutputShardings",
+    "Layouts_MemoryLayout_Destroy", "Layouts_MemoryLayout_Serialize",
+    "Layouts_PJRT_Client_GetDefaultLayout", "Layouts_PJRT_Buffer_MemoryLayout",
+    "Layouts_PJRT_Topology_GetDefaultLayout", "Layouts_PJRT_Executable_GetOutputLayouts",
+    "Layouts_PJRT_Executable_GetParameterLayouts"
     // clang-format on
 };
 
@@ -90,12 +95,15 @@ struct Header {
   void *extensions;
 };
 
-struct ShardingsExtension {
-  size_t size = sizeof(ShardingsExtension);
-  int type = 19;
+template <int kType, size_t kCount>
+struct Extension {
+  size_t size = sizeof(Extension);
+  int type = kType;
   void *next = nullptr;
-  Function functions[2];
+  Function functions[kCount];
 };
+using ShardingsExtension = Extension<19, 2>;
+using LayoutsExtension = Extension<4, 7>;
 
 struct Api {
   Header header;
@@ -103,7 +111,7 @@ struct Api {
     Header header;
     int major, minor;
   } version;
-  Function functions[std::size(kFunctions) - 2];
+  Function functions[std::size(kFunctions) - 2 - 7];
 };
 
 template <typename T>
@@ -186,6 +194,12 @@ template <typename Key, typename Answer>
 struct Lookup {
   Key key;
   Answer answer;
+};
+
+struct DefaultLayout {
+  int elementType;
+  List<int64_t> dims;
+  const MemoryLayout *layout;
 };
 
 /// An error starts with a pointer to one of these, and a memory with one to the next.

@@ -38,6 +38,7 @@ struct Answers {
       elementTypes.push_back(elementTypeOf(*parameter.type));
       dims.insert(dims.end(), shape.begin(), shape.end());
       ranks.push_back(shape.size());
+      layouts.push_back(rowMajorLayout(shape.size()));
       memoryKinds.add(std::string(kMemoryKinds[parameter.memoryKind]));
       shardings.add(gridOf(parameter).encode());
       bytes += parameter.port ? (*parameter.type)->byteSize() : 0;
@@ -47,6 +48,7 @@ struct Answers {
   std::vector<int> elementTypes;
   std::vector<int64_t> dims;
   std::vector<size_t> ranks;
+  std::vector<const MemoryLayout *> layouts;
   TextList memoryKinds, shardings;
   int64_t bytes = 0;
 };
@@ -191,6 +193,11 @@ void addProgramQueries(Table &table) {
             [](Texts &q) { q.value = q.subject->arguments.shardings.get(); });
   table.add("Shardings_OutputShardings",
             [](Texts &q) { q.value = q.subject->results.shardings.get(); });
+  using Layouts = Query<Handle, abi::CountedList<const MemoryLayout *>>;
+  table.add("Layouts_PJRT_Executable_GetParameterLayouts",
+            [](Layouts &q) { q.value = q.subject->arguments.layouts; });
+  table.add("Layouts_PJRT_Executable_GetOutputLayouts",
+            [](Layouts &q) { q.value = q.subject->results.layouts; });
   table.add("Executable_GetCostAnalysis", [](Query<Handle, abi::CountedList<abi::NamedValue>> &q) {
     q.value = q.subject->costs;
   });

@@ -91,6 +91,7 @@ absl::Status applyOption(const std::string &name, OptionValue value, Request &re
   const std::pair<const char *, bool &> flags[] = {{"plait_max_autotune", options.maxAutotune},
                                                    {"plait_strict", options.strict},
                                                    {"plait_skip_masked", options.skipMasked},
+                                                   {"plait_winograd", options.winograd},
                                                    {"plait_cache", options.useCache}};
   std::string known;
   for (auto [flagName, flag] : flags) {

@@ -90,16 +90,21 @@ void addPluginFunctions(Table &table) {
 struct Plugin {
   abi::Api api{{sizeof(abi::Api), &shardings},
                {{sizeof(api.version)}, abi::kMajorVersion, abi::kMinorVersion}};
-  abi::ShardingsExtension shardings{};
+  abi::ShardingsExtension shardings{.next = &layouts};
+  abi::LayoutsExtension layouts{};
 
   Plugin() {
     Table table;
     refuseAll(table, std::make_index_sequence<std::size(abi::kFunctions)>());
-    for (auto add : {addErrorFunctions, addPluginFunctions, addBufferFunctions, addClientFunctions,
-                     addEventFunctions, addExecutableFunctions, addExecutionFunctions})
+    for (auto add :
+         {addErrorFunctions, addPluginFunctions, addBufferFunctions, addClientFunctions,
+          addEventFunctions, addExecutableFunctions, addExecutionFunctions, addLayoutFunctions})
       add(table);
-    std::copy_n(table.functions, std::size(api.functions), api.functions);
-    std::copy_n(table.functions + std::size(api.functions), 2, shardings.functions);
+    const abi::Function *next = table.functions;
+    for (std::span part :
+         {std::span<abi::Function>(api.functions), {shardings.functions}, {layouts.functions}})
+      for (abi::Function &function : part)
+        function = *next++;
   }
 };
 

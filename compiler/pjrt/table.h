@@ -74,6 +74,10 @@ void addClientFunctions(Table &table);
 void addEventFunctions(Table &table);
 void addExecutableFunctions(Table &table);
 void addExecutionFunctions(Table &table);
+void addLayoutFunctions(Table &table);
+
+/// In layout.cc. The layout of every array of this rank, which is never destroyed.
+const MemoryLayout *rowMajorLayout(size_t rank);
 
 } // namespace plait::pjrt
 

@@ -42,6 +42,17 @@ def Plait_HasFactors : Plait_Interface<"HasFactors"> {
   let methods = [InterfaceMethod<"", "::mlir::plait::sharding::FactorMap", "getFactors">];
 }
 
+def Plait_IsFusible : Plait_Interface<"IsFusible"> {
+  let description = "An op that can be part of a kernel. Its methods are rough counts, for the cost model.";
+  let methods = [
+    InterfaceMethod<"How many elements of an operand go into one element of the result.",
+                    "double", "countTerms", (ins), "", "return 1;">,
+    InterfaceMethod<"The instructions for one element. By default, each term takes one, or the body.",
+                    "double", "countInstructions", (ins), "",
+                    "return ::mlir::plait::countPlainInstructions($_op);">
+  ];
+}
+
 def Plait_HasFormula : Plait_Interface<"HasFormula"> {
   let description = "An op of which any element can be computed alone, and so inside any kernel.";
   let methods = [
@@ -86,6 +97,14 @@ def Plait_Pointwise : NativeOpTrait<"Pointwise"> { let cppNamespace = "::mlir::p
 // The result's elements are those of the first operand, at indices that are always in bounds.
 def Plait_View : NativeOpTrait<"View"> { let cppNamespace = "::mlir::plait"; }
 
+// Each element of each operand is read once, whatever the size of the result.
+def Plait_ReadsOnce : NativeOpTrait<"ReadsOnce"> { let cppNamespace = "::mlir::plait"; }
+
+// Result i is operand i with some elements changed, and so is best computed in that one's memory.
+def Plait_Update : NativeOpTrait<"Update"> { let cppNamespace = "::mlir::plait"; }
+
+defvar Plait_Terms = DeclareOpInterfaceMethods<Plait_IsFusible, ["countTerms"]>;
+defvar Plait_Instructions = DeclareOpInterfaceMethods<Plait_IsFusible, ["countInstructions"]>;
 defvar Plait_Factors = DeclareOpInterfaceMethods<Plait_HasFactors>;
 defvar Plait_Formula = DeclareOpInterfaceMethods<Plait_HasFormula, ["emitElements", "visitReads"]>;
 defvar Plait_PointwiseFormula = DeclareOpInterfaceMethods<Plait_HasFormula, ["emitElements"]>;
@@ -95,7 +114,7 @@ class Plait_Op<string mnemonic, list<Trait> traits = []> : Op<Plait_Dialect, mne
 
 // An op with one result, factors and a formula.
 class Plait_Primitive<string mnemonic, list<Trait> traits = [], Trait formula = Plait_Formula>
-    : Plait_Op<mnemonic, traits # [Pure, Plait_Factors, formula]> {
+    : Plait_Op<mnemonic, traits # [Pure, Plait_Factors, Plait_IsFusible, formula]> {
   let results = (outs Plait_Tensor:$result);
 }
 

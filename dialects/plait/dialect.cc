@@ -123,4 +123,11 @@ int64_t getDeviceCount(ModuleOp module) {
   return count ? count.getValue().getSExtValue() : 1;
 }
 
+double countPlainInstructions(Operation *op) {
+  if (op->hasTrait<View>() || op->getNumOperands() == 0)
+    return 0;
+  size_t each = op->getNumRegions() == 0 ? 1 : op->getRegion(0).front().getOperations().size() - 1;
+  return cast<IsFusible>(op).countTerms() * static_cast<double>(each);
+}
+
 } // namespace mlir::plait

@@ -105,6 +105,20 @@ Index boundIndex(simd::IndexSpace &space, Index index, ArrayRef<int64_t> shape) 
   return index;
 }
 
+std::pair<Value, Coordinates> followViews(simd::IndexSpace &space, Value view, Coordinates at) {
+  struct Follower : ReadVisitor {
+    void read(Value operand, const Index &index) override { found = {operand, index.coordinates}; }
+    IndexExpr position(Value, const Index &, int64_t least, int64_t) override { return least; }
+    std::pair<Value, Coordinates> found;
+  } follower;
+  follower.found = {view, std::move(at)};
+  for (Operation *op; (op = follower.found.first.getDefiningOp()) && op->hasTrait<View>() &&
+                      op->getNumOperands() == 1 && op->getDiscardableAttrs().empty();)
+    cast<HasFormula>(op).visitReads(
+        follower, boundIndex(space, {follower.found.second}, shapeOf(follower.found.first)));
+  return follower.found;
+}
+
 IndexExpr ReadVisitor::windowPosition(const WindowDim &window, const IndexExpr &position,
                                       const IndexExpr &offset) {
   IndexExpr dilated = dilatedPosition(window, position, offset);

@@ -39,8 +39,15 @@ Lanes fromArithmetic(Lanes x, Type element);
 /// Applies `kind` to operands of arithmeticType(element).
 Lanes emitBinary(BinaryKind kind, Lanes x, Lanes y, Type element);
 
+/// As plait.convert, between the register types of two elements.
+Lanes emitConversion(Lanes x, Type from, Type to);
+
 /// The same position in a tensor of `shape`, in expressions of bounded size.
 Index boundIndex(simd::IndexSpace &space, Index index, ArrayRef<int64_t> shape);
+
+/// The tensor that `view` is a view of, and where its element at `at` lies there. Stages, and views
+/// that depend on run-time values, are not looked through.
+std::pair<Value, Coordinates> followViews(simd::IndexSpace &space, Value view, Coordinates at);
 
 /// Is told by an op which elements of its operands go into one element of its result.
 class ReadVisitor {

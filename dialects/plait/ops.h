@@ -48,6 +48,17 @@ template <typename Op>
 struct Pointwise : OpTrait::TraitBase<Op, Pointwise> {};
 template <typename Op>
 struct View : OpTrait::TraitBase<Op, View> {};
+template <typename Op>
+struct ReadsOnce : OpTrait::TraitBase<Op, ReadsOnce> {};
+template <typename Op>
+struct Update : OpTrait::TraitBase<Op, Update> {};
+
+/// For each element, in vector instructions of the same time: a step of a scan, whose lanes depend
+/// on each other, and a step of merging, which is scalar code.
+constexpr double kScanInstructions = 16, kMergeInstructions = 40;
+
+/// The default of IsFusible::countInstructions.
+double countPlainInstructions(Operation *op);
 
 /// For the `groups` of a collective.
 int64_t groupSizeOf(Attribute groups);
@@ -72,6 +83,9 @@ TypedAttr getIdentity(BinaryKind combiner, Type elementType);
 
 /// The combiner that a body of two scalars applies to them, if it does nothing else.
 std::optional<BinaryKind> matchCombiner(Region &body);
+
+/// Gives a product whose operands have types of their own the conversions that those stand for.
+void convertFactors(IsProduct op);
 
 /// The one element of `value`, if it is a constant with all elements equal, or a view of one.
 TypedAttr matchSplat(Value value);

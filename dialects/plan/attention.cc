@@ -114,4 +114,12 @@ LogicalResult AttentionBackwardOp::verify() {
   return verifyResults(*this, shapes);
 }
 
+double AttentionOp::countInstructions() {
+  return Attention(*this).countMultiplyAdds() / static_cast<double>(countOf(getResult(0)));
+}
+
+double AttentionBackwardOp::countInstructions() {
+  return Attention(*this).countMultiplyAdds() / static_cast<double>(countOf(getResult(0)));
+}
+
 } // namespace mlir::plait::plan

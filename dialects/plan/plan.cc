@@ -91,6 +91,18 @@ SmallVector<Operation *> collectStage(Operation *root) {
   return collectStage(root, isStoredInKernel);
 }
 
+SmallVector<std::pair<std::string, LoopOp>> findNativeLoops(Operation *module) {
+  SmallVector<std::pair<std::string, LoopOp>> loops;
+  for (auto program : module->getRegion(0).getOps<ProgramOp>())
+    program.walk<WalkOrder::PreOrder>([&](LoopOp loop) {
+      if (loop.walk([](ExchangeOp) { return WalkResult::interrupt(); }).wasInterrupted())
+        return WalkResult::advance();
+      loops.emplace_back("loop_" + std::to_string(loops.size()), loop);
+      return WalkResult::skip();
+    });
+  return loops;
+}
+
 double countFlops(Operation *op) {
   double flops = 0;
   op->walk([&](Operation *inner) {
@@ -106,6 +118,8 @@ std::string describeStructure(Operation *op) {
   std::string text;
   llvm::raw_string_ostream os(text);
   op->print(os, OpPrintingFlags().useLocalScope().assumeVerified().enableDebugInfo(false));
+  if (auto kernel = dyn_cast<KernelOp>(op))
+    text.erase(text.find('@') + 1, kernel.getSymName().size());
   return text;
 }
 

@@ -15,14 +15,16 @@ namespace mlir::plait::plan {
 
 /// Marks an op of a kernel whose results are stored.
 constexpr StringLiteral kStageAttr = "plan.stage";
-/// Marks a product that is computed by register tiles, with the rest of its stage as epilogue.
+/// Marks a product that is computed by register tasks, with the rest of its stage as epilogue.
 /// A unit attribute until a tile::TilingAttr is chosen.
 constexpr StringLiteral kTilingAttr = "plan.tiling";
 
 // Attributes of the function that a kernel becomes.
-constexpr StringLiteral kTilesAttr = "plan.tiles";
+constexpr StringLiteral kTasksAttr = "plan.tasks";
 constexpr StringLiteral kScratchAttr = "plan.scratch_bytes";
 
+/// Marks a function whose name says all that its code depends on, so that programs can share it.
+constexpr StringLiteral kSharedAttr = "plan.shared";
 /// On a launch, what countFlops gave for its kernel.
 constexpr StringLiteral kFlopsAttr = "plan.flops";
 
@@ -36,10 +38,24 @@ SmallVector<Operation *> collectStage(Operation *root, function_ref<bool(Value)>
 /// The same inside a kernel, where arguments and other stages are stored.
 SmallVector<Operation *> collectStage(Operation *root);
 
+/// The order of a sort whose body only compares one integer key of each side. Such an order is
+/// total, so every method of sorting gives the same result.
+struct KeyOrder {
+  static std::optional<KeyOrder> match(Region &body);
+
+  /// Of the body's first elements.
+  Value key;
+  bool isDescending;
+};
+
+/// The outermost loops without collectives, each of which becomes one function, by its name.
+SmallVector<std::pair<std::string, LoopOp>> findNativeLoops(Operation *module);
+
 /// Twice the multiply-adds of the products in `op`, each counted once.
 double countFlops(Operation *op);
 
-/// The op's text, without locations: equal only for ops that compile to the same code.
+/// The op's text, without locations and its own name: equal only for ops that compile to the same
+/// code.
 std::string describeStructure(Operation *op);
 
 } // namespace mlir::plait::plan

@@ -71,7 +71,7 @@ def Plan_KernelOp : Plan_Op<"kernel", [Symbol, IsolatedFromAbove]> {
   let hasRegionVerifier = 1;
 }
 
-def Plan_WindowsOp : Plan_Op<"windows", [Pure, Plait_View, Plait_ViewFormula]> {
+def Plan_WindowsOp : Plan_Op<"windows", [Pure, Plait_IsFusible, Plait_View, Plait_ViewFormula]> {
   let summary = "Each window of an image, as a view. It makes a convolution a product of matrices";
   let description = [{
     The operand is N x spatial x G x C, and the result is N x positions x window x G x C. Element j of
@@ -84,8 +84,69 @@ def Plan_WindowsOp : Plan_Op<"windows", [Pure, Plait_View, Plait_ViewFormula]> {
   let hasVerifier = 1;
 }
 
+def Plan_WinogradTransformOp : Plan_Op<"winograd_transform", [Pure, Plait_Factors, Plait_ReadsOnce,
+    Plait_Instructions, SameOperandsAndResultElementType]> {
+  let summary = "Multiplies by a small matrix along each of two dimensions";
+  let description = [{
+    `matrix` has, in row-major order, a row for each element of the result along either of `dims`, and
+    a column for each of the operand. Its zeros are skipped, so they make no NaN of an infinity.
+  }];
+  let arguments = (ins RankedTensorOf<[F32, F64]>:$operand, DenseI64ArrayAttr:$dims,
+                       DenseF64ArrayAttr:$matrix);
+  let results = (outs AnyStaticShapeTensor:$result);
+  let assemblyFormat = !strconcat("$operand `dims` `=` $dims `by` $matrix", Plait_Signature);
+  let hasVerifier = 1;
+}
+
+class Plan_AlongOp<string mnemonic, list<Trait> traits = []>
+    : Plan_Op<mnemonic, traits # [Pure, IsolatedFromAbove, Plait_Instructions]> {
+  let results = (outs Variadic<AnyStaticShapeTensor>:$results);
+  let regions = (region SizedRegion<1>:$body);
+  let hasVerifier = 1;
+}
+
+def Plan_TopKOp : Plan_AlongOp<"top_k", [Plait_ReadsOnce]> {
+  let summary = "The first elements of what `plait.sort` would give, found without sorting the rest";
+  let description = "The results' size along `dim` says how many. The body must compare one key.";
+  let arguments = (ins Variadic<AnyStaticShapeTensor>:$inputs, I64Attr:$dim);
+  let assemblyFormat = !strconcat("$inputs `dim` `=` $dim", Plait_Signature, " $body");
+}
+
+class Plan_RunsOp<string mnemonic> : Plan_AlongOp<mnemonic> {
+  let arguments = (ins Variadic<AnyStaticShapeTensor>:$inputs, I64Attr:$dim,
+                       ConfinedAttr<I64Attr, [IntPositive]>:$run);
+  let assemblyFormat = !strconcat("$inputs `dim` `=` $dim `run` `=` $run", Plait_Signature, " $body");
+}
+
+def Plan_SortRunsOp : Plan_RunsOp<"sort_runs"> {
+  let summary = "As `plait.sort`, for each run of `run` elements apart. The last run may be short";
+}
+
+def Plan_MergeRunsOp : Plan_RunsOp<"merge_runs"> {
+  let summary = "Merges sorted runs in pairs, stably";
+  let description = [{
+    Threads share even one pair: each finds by bisection where its part of the result begins. So the
+    body must compare one key.
+  }];
+}
+
+def Plan_ScanRunsOp : Plan_AlongOp<"scan_runs", [SameVariadicOperandSize]> {
+  let summary = "As `plait.scan`, for each run of `run` elements apart";
+  let description = [{
+    Runs are counted in the direction of the scan, and the last may be short. Each has initial values
+    of its own, so `inits` have the inputs' shape, with the number of runs along `dim`. Those of a
+    float sum may be `f64`.
+  }];
+  let arguments = (ins Variadic<AnyStaticShapeTensor>:$inputs, Variadic<AnyStaticShapeTensor>:$inits,
+                       I64Attr:$dim, ConfinedAttr<I64Attr, [IntPositive]>:$run, UnitAttr:$reverse);
+  let assemblyFormat = !strconcat(
+      "$inputs `init` $inits `dim` `=` $dim `run` `=` $run (`reverse` $reverse^)?", Plait_Signature,
+      " $body");
+}
+
 class Plan_AttentionBase<string mnemonic, dag more>
-    : Plan_Op<mnemonic, [Pure, IsolatedFromAbove, AttrSizedOperandSegments]> {
+    : Plan_Op<mnemonic, [Pure, IsolatedFromAbove, AttrSizedOperandSegments, Plait_Instructions,
+                         Plait_ReadsOnce]> {
   let arguments = !con((ins Variadic<AnyStaticShapeTensor>:$queries,
                             Variadic<AnyStaticShapeTensor>:$keys,
                             Variadic<AnyStaticShapeTensor>:$captures,

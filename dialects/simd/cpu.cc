@@ -91,6 +91,11 @@ bool Cpu::has(llvm::StringRef feature) const {
 
 int64_t Cpu::panelBytes() const { return MicrokernelKind::choose(*this).vectors * vectorBytes; }
 
+int64_t Cpu::panelWidth(int64_t columns, int64_t elementBytes) const {
+  auto fitting = static_cast<int64_t>(llvm::PowerOf2Ceil(columns * elementBytes));
+  return std::clamp(fitting, vectorBytes, panelBytes()) / elementBytes;
+}
+
 bool Cpu::runsOnHost() const {
   if (llvm::Triple(triple).getArch() != hostTriple().getArch())
     return false;

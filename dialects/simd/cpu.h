@@ -53,6 +53,8 @@ struct Cpu {
   bool streamsCollide(int64_t stride) const { return prefetchFillsL1 && stride % 4096 == 0; }
   /// The width of a packed panel, which is that of the microkernels' register tile.
   int64_t panelBytes() const;
+  /// The elements in a row of a panel, for a matrix of this many columns.
+  int64_t panelWidth(int64_t columns, int64_t elementBytes) const;
   /// Whether the host can run code made for this CPU.
   bool runsOnHost() const;
 };

@@ -59,6 +59,7 @@ void eraseMarker(Operation *marker) {
 
 struct Differentiate : impl::DifferentiateBase<Differentiate> {
   void runOnOperation() override {
+    getOperation().walk(convertFactors);
     SmallVector<GradientOp> requests;
     getOperation().walk([&](GradientOp op) { requests.push_back(op); });
     for (GradientOp op : requests)

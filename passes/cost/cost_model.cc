@@ -42,6 +42,10 @@ bool CostModel::isCheaperThanMoving(double instructions, int moves) const {
   return 0.99 * computeSeconds(instructions) <= transferSeconds(moves * kElementBytes, 0);
 }
 
+bool CostModel::gainsFromFolding(double terms) const {
+  return terms / real(lanes()) + kFoldInstructions + 2 < terms;
+}
+
 double CostModel::countShares(double instructions) const {
   return computeSeconds(instructions) / cpu.handOverSeconds;
 }
@@ -92,6 +96,39 @@ double CostModel::dotsGemmSeconds(const GemmShape &gemm) const {
       strips * transferSeconds(registerBytes(gemm), std::min(footprintOf(gemm), cpu.l3Bytes));
   return std::max(multiplying, reading) * countRegisters(gemm) +
          instructionSeconds(kFoldInstructions * real(gemm.rows * gemm.columns));
+}
+
+bool CostModel::gainsFromPanels(const GemmShape &gemm) const {
+  constexpr double kLeastGain = 1.02;
+  return kLeastGain * packedGemmSeconds(gemm, /*isPrepacked=*/true) <
+         std::min(packedGemmSeconds(gemm), directGemmSeconds(gemm, 2 * kStreams));
+}
+
+double CostModel::windowedSeconds(const GemmShape &gemm) const {
+  constexpr double kPackInstructions = 4;
+  return packedGemmSeconds(gemm) +
+         instructionSeconds(kPackInstructions * real(gemm.rows * gemm.depth * gemm.sumBytes) /
+                            real(cpu.vectorBytes));
+}
+
+double CostModel::winogradSeconds(const WinogradShape &shape) const {
+  // For each vector of a transformed tensor, and for each register of sums, however short its
+  // depth.
+  constexpr double kTransformInstructions = 7, kSumsInstructions = 8;
+  constexpr int64_t kPoints = 16;
+  auto [blocks, patches, depth, features, bytes] = shape;
+  auto pass = [&](int64_t size, double instructions) {
+    return instructionSeconds(instructions * real(size) / real(cpu.vectorBytes)) +
+           transferSeconds(real(size), size);
+  };
+  int64_t filter = kPoints * depth * features * bytes, sums = kPoints * patches * features * bytes;
+  double multiplying =
+      kPoints * packedGemmSeconds({patches, features, depth, bytes, bytes}, /*isPrepacked=*/true);
+  // Each block reads the whole filter again, and prefetching hides about half of that.
+  double block = pass(kPoints * patches * depth * bytes, kTransformInstructions) + multiplying +
+                 transferSeconds(real(filter), filter) / 2 +
+                 pass(sums, kTransformInstructions / 2 + kSumsInstructions);
+  return 2 * pass(filter, kTransformInstructions) + real(blocks) * block;
 }
 
 } // namespace mlir::plait

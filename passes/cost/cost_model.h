@@ -16,6 +16,12 @@ struct GemmShape {
   double readCost = 1;
 };
 
+/// A convolution with a window of 3 x 3, for each group. Its result is `blocks` blocks of `patches`
+/// patches of 2 x 2 pixels. The depth is the input's features, times the taps in other dimensions.
+struct WinogradShape {
+  int64_t blocks, patches, depth, features, elementBytes;
+};
+
 class CostModel {
 public:
   explicit CostModel(const simd::Cpu &cpu) : cpu(cpu) {}
@@ -32,6 +38,10 @@ public:
   /// Whether this many instructions for an element take no longer than `moves` loads or stores of
   /// it.
   bool isCheaperThanMoving(double instructions, int moves) const;
+  /// The elements of f32's size in a vector.
+  int64_t lanes() const { return cpu.vectorBytes / 4; }
+  /// Whether combining this many terms a vector at a time repays folding its lanes afterwards.
+  bool gainsFromFolding(double terms) const;
   /// Into how many parts work of this many instructions can be cut, each of which repays a
   /// hand-over.
   double countShares(double instructions) const;
@@ -42,6 +52,11 @@ public:
   double packedGemmSeconds(const GemmShape &gemm, bool isPrepacked = false) const;
   double directGemmSeconds(const GemmShape &gemm, int64_t streams) const;
   double dotsGemmSeconds(const GemmShape &gemm) const;
+  /// Whether packing rhs once, for many products, is worth a second copy of it.
+  bool gainsFromPanels(const GemmShape &gemm) const;
+  /// A convolution as one GEMM on its windows, and by Winograd's algorithm.
+  double windowedSeconds(const GemmShape &gemm) const;
+  double winogradSeconds(const WinogradShape &shape) const;
   /// Whether a direct product takes its rhs to be too large for the cache.
   bool isStreamed(const GemmShape &gemm) const;
 

@@ -1,72 +1,36 @@
 #include "passes/cost/op_costs.h"
 
-#include "dialects/plan/attention.h"
+#include "passes/cost/cost_model.h"
 
 #include <cmath>
 
 namespace mlir::plait {
 namespace {
 
-// Rough counts for AVX2.
-constexpr double kDivision = 5, kTranscendental = 20;
-
 double sizeOf(Value tensor) { return static_cast<double>(countOf(tensor)); }
-
-/// How many terms one element of the result combines.
-double termsOf(Operation *op) {
-  if (auto reduce = dyn_cast<ReduceOp>(op))
-    return static_cast<double>(
-        llvm::product_of(pick(shapeOf(op->getOperand(0)), reduce.getDims())));
-  if (auto window = dyn_cast<ReduceWindowOp>(op))
-    return static_cast<double>(llvm::product_of(window.getSizes()));
-  if (auto product = dyn_cast<IsProduct>(op))
-    return static_cast<double>(llvm::product_of(product.getProduct().depth));
-  return 1;
-}
 
 } // namespace
 
-bool isFree(Operation *op) { return op->hasTrait<View>() || isa<ConstantOp, IotaOp>(op); }
+bool isFree(Operation *op) { return op->hasTrait<View>() || op->getNumOperands() == 0; }
 
 double elementCost(Operation *op) {
-  if (isFree(op))
-    return 0;
-  if (auto unary = dyn_cast<UnaryOp>(op))
-    return unary.getKind() < UnaryKind::Sqrt   ? 1
-           : unary.getKind() < UnaryKind::Cbrt ? 2 * kDivision
-                                               : kTranscendental;
-  if (auto binary = dyn_cast<BinaryOp>(op)) {
-    if (binary.getKind() < BinaryKind::Div || binary.getKind() > BinaryKind::Atan2)
-      return 1;
-    return binary.getKind() == BinaryKind::Div && isa<FloatType>(elementOf(binary))
-               ? kDivision
-               : 2 * kTranscendental;
-  }
-  if (auto sort = dyn_cast<SortOp>(op)) // Scalar code, hence the factor.
-    return 40 * std::log2(2 + shapeOf(sort.getResult(0))[sort.getDim()]);
-  if (plan::isAttention(op))
-    return plan::Attention(op).countMultiplyAdds() / sizeOf(op->getResult(0));
-  if (isa<ScanOp, GatherOp>(op))
-    return 4;
-  return termsOf(op) *
-         (op->getNumRegions() == 0
-              ? 1
-              : static_cast<double>(op->getRegion(0).front().getOperations().size() - 1));
+  auto fusible = dyn_cast<IsFusible>(op);
+  return fusible ? fusible.countInstructions() : 1;
 }
 
 double readsPerElement(OpOperand &operand) {
   Operation *op = operand.getOwner();
   if (rankOf(operand.get()) == 0)
     return 1;
-  if (isa<ScatterOp, DynamicUpdateOp, ConcatenateOp>(op) || plan::isAttention(op))
+  if (op->hasTrait<ReadsOnce>())
     return sizeOf(operand.get()) / std::max(sizeOf(op->getResult(0)), 1.0);
-  return termsOf(op);
+  return cast<IsFusible>(op).countTerms();
 }
 
 double stageWork(ArrayRef<Operation *> stage) {
   DenseMap<Operation *, double> evaluated{{stage.back(), sizeOf(stage.back()->getResult(0))}};
   // An update in place touches only what it updates.
-  bool isInPlace = isa<ScatterOp, DynamicUpdateOp>(stage.back());
+  bool isInPlace = stage.back()->hasTrait<Update>();
   double work = 0;
   for (Operation *op : llvm::reverse(stage)) {
     double count = evaluated.lookup(op);
@@ -102,10 +66,24 @@ bool wantsTiles(Operation *op) {
   return columns > 1 || depth >= 8;
 }
 
-bool isLongReduction(Operation *op) { return isa<ReduceOp>(op) && termsOf(op) > 9; }
+bool isLongReduction(Operation *op) {
+  auto reduce = dyn_cast<ReduceOp>(op);
+  return reduce && CostModel::generic().gainsFromFolding(reduce.countTerms());
+}
 
+// By its formula, each vector would test which input it lies in. A loop for each input costs more
+// than that only if it has no whole vectors to work on.
 bool isStoredByParts(Operation *op) {
-  return isa<ConcatenateOp>(op) && (countOf(op->getResult(0)) > 16 || op->getNumOperands() > 16);
+  int64_t few = 2 * CostModel::generic().lanes();
+  if (auto pad = dyn_cast<PadOp>(op); pad && rankOf(pad) > 0) {
+    auto isPositive = [](int64_t n) { return n > 0; };
+    auto edges = llvm::concat<const int64_t>(pad.getLow(), pad.getHigh());
+    return shapeOf(pad.getOperand()).back() > few && countOf(pad) > few * few * few &&
+           pad.getLow().back() + pad.getHigh().back() > 0 &&
+           llvm::none_of(pad.getInterior(), isPositive) &&
+           llvm::none_of(edges, [](int64_t n) { return n < 0; });
+  }
+  return isa<ConcatenateOp>(op) && (countOf(op->getResult(0)) > few || op->getNumOperands() > few);
 }
 
 } // namespace mlir::plait

@@ -25,7 +25,7 @@ bool wantsTiles(Operation *op);
 /// Whether the op is a reduction that is long enough to be vectorized along what it reduces.
 bool isLongReduction(Operation *op);
 
-/// Whether the op is a concatenation that is better stored input by input.
+/// Whether the op is a concatenation or a pad that is better stored source by source.
 bool isStoredByParts(Operation *op);
 
 } // namespace mlir::plait

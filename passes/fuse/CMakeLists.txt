@@ -1,8 +1,1 @@
-plait_pass_library(plait_fuse
-  expand_filter_gradients.cc
-  fuse.cc
-  groups.cc
-  split_reductions.cc
-  stages.cc
-  swap_dots.cc
-  LINKS plait_cost)
+plait_pass_library(plait_fuse fuse.cc groups.cc overwrites.cc stages.cc LINKS plait_cost)

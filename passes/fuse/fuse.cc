@@ -133,7 +133,7 @@ void fuse(func::FuncOp function, KernelTable &table) {
   for (Outline &outline : outlines) {
     for (Operation *stage : outline.group.stages)
       for (Value result : stage->getResults())
-        if (needed.contains(result) || !isa<HasFormula>(stage) || outline.group.stages.size() == 1)
+        if (needed.contains(result) || outline.group.stages.size() == 1)
           outline.outputs.push_back(result);
     OpBuilder builder(outline.group.stages.back());
     auto call = plan::CallOp::create(builder, outline.group.stages.back()->getLoc(),
@@ -164,7 +164,7 @@ struct Fuse : impl::FuseBase<Fuse> {
   void runOnOperation() override {
     WalkResult check = getOperation().walk([](Operation *op) -> WalkResult {
       if (isa<ShardOp, ShardingGroupOp, ManualOp>(op) ||
-          (!isa_and_nonnull<PlaitDialect>(op->getDialect()) && !plan::isAttention(op) &&
+          (!isa_and_nonnull<PlaitDialect>(op->getDialect()) && !isa<IsFusible>(op) &&
            !isa<ModuleOp, func::FuncOp, func::ReturnOp>(op)))
         return emitError(op->getLoc())
                << "cannot fuse " << op->getName() << "; import and partition the module first";

@@ -22,6 +22,12 @@ int64_t sharedRuns(OpOperand &operand) {
   Operation *op = operand.getOwner();
   if (op->hasTrait<Pointwise>() || isa<ReshapeOp>(op))
     return countOf(operand.get());
+  // The rows of a large table are prefetched by indices that lie beyond the block.
+  bool looksAhead = isa<GatherOp>(op) &&
+                    bytesOf(op->getOperandTypes()[0]) > 2 * CostModel::generic().cpu.l2Bytes &&
+                    operand.getOperandNumber() > 0;
+  if (!isa<HasFactors>(op) || looksAhead)
+    return 1;
   sharding::FactorMap map = cast<HasFactors>(op).getFactors();
   constexpr int64_t kBarrier = -1;
   auto majorFactors = [&](const sharding::FactorMap::Tensor &tensor, ArrayRef<int64_t> shape) {
@@ -133,6 +139,16 @@ void Grouper::add(Operation *root) {
   bool canShare =
       isa<HasFormula>(root) && !updatesInPlace(root) && !isStoredByParts(root) && extent.runs > 0;
 
+  if (auto transform = dyn_cast<plan::WinogradTransformOp>(root)) {
+    extent.runs = llvm::product_of(shapeOf(transform).take_front(transform.getDims()[0]));
+    canShare = true;
+  }
+  // A group runs where its last stage stands, so one that reads the old tensor must end here.
+  if (updatesInPlace(root))
+    for (Value target : root->getOperands().take_front(root->getNumResults()))
+      for (Operation *reader : target.getUsers())
+        if (Group *other = groupOf.lookup(reader))
+          other->isOpen = false;
   DenseMap<Operation *, int64_t> runs{{root, extent.runs}};
   llvm::MapVector<Group *, int64_t> producers;
   for (Operation *op : llvm::reverse(ops)) {

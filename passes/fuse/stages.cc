@@ -4,6 +4,7 @@
 #include "dialects/plan/attention.h"
 #include "passes/cost/cost_model.h"
 #include "passes/cost/op_costs.h"
+#include "passes/fuse/overwrites.h"
 
 namespace mlir::plait {
 namespace {
@@ -34,12 +35,6 @@ struct Recipe {
   bool isCheap = true;
 };
 
-Value skipReshapes(Value value) {
-  while (auto reshape = value.getDefiningOp<ReshapeOp>())
-    value = reshape.getOperand();
-  return value;
-}
-
 /// Whether `value` might be computed from `target` within one stage.
 bool mayRead(Value value, Value target, int64_t &budget) {
   Operation *op = value.getDefiningOp();
@@ -51,12 +46,7 @@ bool mayRead(Value value, Value target, int64_t &budget) {
 }
 
 /// An update of something that must be copied anyway is better done on the fly by its readers.
-bool updatesArgument(Operation *op) {
-  auto argument = dyn_cast<BlockArgument>(op->getOperand(0));
-  auto function = argument ? dyn_cast<func::FuncOp>(argument.getOwner()->getParentOp()) : nullptr;
-  return isa<DynamicUpdateOp>(op) && function &&
-         !function.getArgAttr(argument.getArgNumber(), kDonatedAttr);
-}
+bool updatesArgument(Operation *op) { return isa<HasFormula>(op) && isReadOnly(op->getOperand(0)); }
 
 bool needsOwnLoops(Operation *op) {
   return !isa<HasFormula>(op) || isLongReduction(op) ||
@@ -95,6 +85,8 @@ void markContraction(Operation *op) {
 
 class StageChooser {
 public:
+  explicit StageChooser(func::FuncOp function) : overwrites(function) {}
+
   void findRecipes(Block &block);
   void choose(Block &block);
 
@@ -105,6 +97,7 @@ private:
   void addUse(Value value, Use use);
   void require(Value value) { required.insert(value.getDefiningOp()); }
 
+  Overwrites overwrites;
   DenseMap<Value, Recipe> recipes;
   DenseMap<Operation *, SmallVector<Use, 2>> uses;
   /// Ops whose results something other than a formula reads.
@@ -118,7 +111,7 @@ void StageChooser::findRecipes(Block &block) {
     if (isa<WhileOp, CaseOp>(op))
       for (Region &region : op.getRegions())
         findRecipes(region.front());
-    else if (isa<ReduceOp, ReduceWindowOp, ScanOp>(op) || op.getNumRegions() == 0)
+    else if (isa<HasFormula, ScanOp>(op))
       op.walk(markContraction);
     if (!isFusible(&op) || needsOwnLoops(&op) || wantsTiles(&op))
       continue;
@@ -178,6 +171,11 @@ bool StageChooser::staysInline(Operation *op, ArrayRef<Use> own) {
   auto isFull = [&](const Use &use) { return stageSizes[use.stage] >= kMaxStageOps; };
   if (needsOwnLoops(op) || llvm::any_of(own, isFull))
     return false;
+  if (Operation *writer = overwrites.findRival(op); writer && op->isBeforeInBlock(writer))
+    for (const Use &use : own)
+      if (Operation *stage = op->getBlock()->findAncestorOpInBlock(*use.stage);
+          writer->isBeforeInBlock(stage) || (stage == writer && stage != use.stage))
+        return false;
   if (isFree(op))
     return true;
   double elements = 0;
@@ -235,6 +233,13 @@ void StageChooser::passOn(Operation *op, ArrayRef<Use> own) {
         use.elements = static_cast<double>(countOf(value));
         use.kind = isReadInPlace(value, reuse) ? Use::Streamed : Use::Packed;
       }
+      // A scatter reads its indices one by one, and so updates that do not fill a vector.
+      if (auto scatter = dyn_cast<ScatterOp>(op)) {
+        int64_t block = countOf(value) / std::max<int64_t>(countOf(scatter.getIndices()[0]), 1);
+        int64_t lanes = std::min(countOf(value), CostModel::generic().lanes());
+        use.elements *=
+            static_cast<double>(std::max<int64_t>(lanes / std::max<int64_t>(block, 1), 1));
+      }
       // Attention reads what belongs to a query once, and the rest for each block of queries.
       if (plan::isAttention(op) && !llvm::is_contained(plan::Attention(op).queries, value) &&
           !llvm::is_contained(plan::Attention(op).queryValues, value))
@@ -265,11 +270,11 @@ void StageChooser::addUse(Value value, Use use) {
 bool isFusible(Operation *op) {
   if (auto constant = dyn_cast<ConstantOp>(op))
     return constant.getElements().isSplat();
-  return isa<HasFormula, ScatterOp, ScanOp, SortOp>(op) || plan::isAttention(op);
+  return isa<IsFusible>(op);
 }
 
 void chooseStages(func::FuncOp function) {
-  StageChooser chooser;
+  StageChooser chooser(function);
   chooser.findRecipes(function.front());
   chooser.choose(function.front());
 }

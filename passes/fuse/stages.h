@@ -14,7 +14,7 @@ constexpr int64_t kMaxStageOps = 400;
 bool isFusible(Operation *op);
 
 /// Whether the op, as a stage, is computed in the buffers of its first operands.
-inline bool updatesInPlace(Operation *op) { return isa<ScatterOp, DynamicUpdateOp>(op); }
+inline bool updatesInPlace(Operation *op) { return op->hasTrait<Update>(); }
 
 /// Marks the ops of `function` that are stages, the products that get register tiles, and the
 /// multiplications that may be contracted.

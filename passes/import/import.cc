@@ -130,6 +130,8 @@ struct Import : impl::ImportBase<Import> {
     if (!function)
       return signalPassFailure();
 
+    // The passes over the graph take a product's operands to have its result's type.
+    function->walk(convertFactors);
     module.getBody()->clear();
     module.push_back(function.release());
     Builder builder(module);

@@ -171,6 +171,27 @@ public:
     return result;
   }
 
+  /// Where windows do not overlap, each element need only ask its own whether it was selected.
+  Value combineOwn(BinaryKind combiner, Expr selected, Value source, Value result) {
+    auto spread = [&](Value x, Value fill) {
+      for (int64_t dim : llvm::seq(std::ssize(shape))) {
+        Dims sizes(shapeOf(x));
+        int64_t stride = window.counts[dim] > 1 ? window.strides[dim] : window.sizes[dim];
+        Dims repeated = sizes;
+        repeated.insert(repeated.begin() + dim + 1, stride);
+        sizes[dim] *= stride;
+        if (stride > 1)
+          x = b.reshape(b.broadcast(x, repeated, otherDims(std::ssize(repeated), dim + 1)), sizes);
+        x = b.padDim(x, fill, dim, -window.low[dim], shape[dim] + window.low[dim] - sizes[dim]);
+      }
+      return x;
+    };
+    Value identity = b.splat(getIdentity(combiner, elementOf(source)));
+    Expr isSelected = equal(positionsIn(shape, Dims(shape.size(), 1)),
+                            selected.with(spread(selected, b.integer(position, -1))));
+    return b.binary(combiner, result, b.select(isSelected, spread(source, identity), identity));
+  }
+
   Tensor scatter(ScalarBody &body, Expr selected, Tensor source, Tensor result) {
     SmallVector<Value> indices;
     Dims dims, batch(shape.size(), -1);
@@ -230,7 +251,13 @@ Tensors importSelectAndScatter(SourceOp &op) {
   int64_t room = kMaxUnrolledWindow;
   for (int64_t size : window.sizes)
     room /= size;
-  if (auto combiner = body.getCombiner(); combiner && room > 0)
+  std::optional<BinaryKind> combiner = body.getCombiner();
+  bool isTiling = llvm::all_of(llvm::seq(op[0].rank()), [&](int64_t dim) {
+    return window.counts[dim] == 1 || window.strides[dim] == window.sizes[dim];
+  });
+  if (combiner && isTiling && op[0].rank() < kMaxRank)
+    return {scatter.combineOwn(*combiner, selected, source.re, result.re)};
+  if (combiner && room > 0)
     return {scatter.combineShifted(*combiner, selected, source.re, result.re)};
   return {scatter.scatter(body, selected, source, result)};
 }

@@ -49,6 +49,27 @@ Literal arrange(const Literal &x, Dims first, ArrayRef<int64_t> second, ArrayRef
   return transposed(x, first);
 }
 
+Literal converted(const Literal &x, Type element) {
+  if (x.getType().getElementType() == element)
+    return x;
+  Literal result(x.getType().clone(element));
+  for (int64_t i : llvm::seq(x.size()))
+    result.set(i, result.getEncoding().convert(x.getEncoding(), x.get(i)));
+  return result;
+}
+
+/// Visits the position of each element of the matrices, with its position among the panels.
+void forEachPacked(const Literal &matrices, const Literal &panels,
+                   function_ref<void(int64_t, int64_t)> visit) {
+  ArrayRef<int64_t> packed = panels.getShape().take_back(3);
+  int64_t count = packed[0], depth = packed[1], width = packed[2];
+  int64_t columns = matrices.getShape().back();
+  for (int64_t i : llvm::seq(matrices.size())) {
+    int64_t column = i % columns, step = i / columns % depth, matrix = i / columns / depth;
+    visit(i, ((matrix * count + column / width) * depth + step) * width + column % width);
+  }
+}
+
 Literal compute(DotOp op, Operands operands) {
   const Literal &lhs = operands[0], &rhs = operands[1];
   Dims lhsFree = otherDims(lhs.getRank(), op.getLhsBatch(), op.getLhsContracted());
@@ -100,7 +121,23 @@ Literal compute(ConvolutionOp op, Operands operands) {
 
 std::optional<Literals> computeProduct(Operation *op, Operands operands) {
   return TypeSwitch<Operation *, std::optional<Literals>>(op)
-      .Case<DotOp, ConvolutionOp>([&](auto typed) { return Literals{compute(typed, operands)}; })
+      .Case<DotOp, ConvolutionOp>([&](auto typed) {
+        Type element = elementOf(typed);
+        return Literals{
+            compute(typed, {converted(operands[0], element), converted(operands[1], element)})};
+      })
+      .Case([&](PackOp) {
+        Literal panels(op->getResultTypes()[0]);
+        forEachPacked(operands[0], panels,
+                      [&](int64_t i, int64_t packed) { panels.set(packed, operands[0].get(i)); });
+        return Literals{panels};
+      })
+      .Case([&](UnpackOp) {
+        Literal matrices(op->getResultTypes()[0]);
+        forEachPacked(matrices, operands[0],
+                      [&](int64_t i, int64_t packed) { matrices.set(i, operands[0].get(packed)); });
+        return Literals{matrices};
+      })
       .Default(std::nullopt);
 }
 

@@ -51,6 +51,7 @@ public:
 
   void test(const IndexExpr &coordinate) override {
     result.cost += trips * registers * (coordinate.width() > 1 ? kLaneTestCost : kUniformTestCost);
+    noteDivisors(coordinate);
   }
 
   void loop(ArrayRef<int64_t> shape, function_ref<void(const Coordinates &)> body) override {
@@ -76,7 +77,19 @@ private:
     return true;
   }
 
+  void noteDivisors(const IndexExpr &x) {
+    for (auto [atom, factor] : x.terms()) {
+      if (atom->width == 1 || atom->divisor == 0 || !atom->laneValues.empty())
+        continue;
+      if (atom->dividend.laneOffsets())
+        result.divisors.push_back(atom->divisor);
+      else
+        noteDivisors(atom->dividend);
+    }
+  }
+
   void add(Value tensor, const IndexExpr &position) {
+    noteDivisors(position);
     auto cost = static_cast<double>(simd::accessCost(position, lanes));
     result.reads.push_back({tensor, position, isPlain});
     result.cost += trips * cost;

@@ -25,6 +25,8 @@ struct Accesses {
   double cost = 0;
   /// Whether every read is of consecutive elements, or of one.
   bool isContiguous = true;
+  /// What the lanes' positions are divided by, where that leaves them unknown until run time.
+  SmallVector<int64_t, 2> divisors;
 };
 
 /// `lanes` is the width of a register.

@@ -1,5 +1,7 @@
 #include "passes/kernel/matrices.h"
 
+#include <numeric>
+
 namespace mlir::plait {
 
 MatrixLayout::MatrixLayout(simd::IndexSpace &space, Value matrices, const simd::Cpu &cpu)
@@ -34,13 +36,31 @@ std::optional<int64_t> MatrixLayout::panelStride(int64_t width) const {
   return source.position.strideIn(panel);
 }
 
-double MatrixLayout::readCost(bool alongDepth) const {
+int64_t MatrixLayout::runLength(bool alongDepth) const {
+  int64_t size = alongDepth ? depth : rows;
+  if (size < 2)
+    return size;
+  Coordinates at{unknown(batch), unknown(rows), unknown(depth)};
+  at[alongDepth ? 2 : 1] = unknown(size - 1) + space.lanes(2);
+  for (int64_t divisor : analyzeAccesses(space, matrices, at).divisors)
+    size = std::gcd(size, divisor);
+  return size;
+}
+
+double MatrixLayout::readCost(bool alongDepth, bool isPacking) const {
+  // Packing joins a vector that crosses the end of a run from two.
+  constexpr double kJoinCost = 16;
   int64_t lanes = cpu.vectorBytes / elementBytes(elementOf(matrices)),
           size = alongDepth ? depth : rows, width = std::min(lanes, size);
+  int64_t run = isPacking ? runLength(alongDepth) : size;
+  bool joins = run < size && run > width && run % width != 0;
   Coordinates at{unknown(batch), unknown(rows), unknown(depth)};
-  at[alongDepth ? 2 : 1] = unknown(size / width) * width + space.lanes(width);
-  return analyzeAccesses(space, matrices, at, lanes).cost * static_cast<double>(lanes) /
-         static_cast<double>(width);
+  at[alongDepth ? 2 : 1] = (joins ? unknown(size / run) * run + unknown(run - width + 1)
+                                  : unknown(size / width) * width) +
+                           space.lanes(width);
+  double cost = analyzeAccesses(space, matrices, at, lanes).cost +
+                (joins ? kJoinCost * static_cast<double>(width) / static_cast<double>(run) : 0);
+  return cost * static_cast<double>(lanes) / static_cast<double>(width);
 }
 
 bool MatrixLayout::isStreamed() const {

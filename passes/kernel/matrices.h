@@ -20,8 +20,11 @@ public:
   std::optional<Strides> plainStrides() const { return isPlain ? strides : std::nullopt; }
   /// The distance between panels of `width` rows, if they lie in memory as packing would put them.
   std::optional<int64_t> panelStride(int64_t width) const;
+  /// The length of the runs, along the depth or across it, in which the source is read without a
+  /// division. A convolution's windows have such runs: a row of pixels, or a pixel's features.
+  int64_t runLength(bool alongDepth) const;
   /// Instructions to read a register along the depth or across it, roughly.
-  double readCost(bool alongDepth) const;
+  double readCost(bool alongDepth, bool isPacking = false) const;
   /// Whether a matrix is too large for the cache, and runs along the depth, across it or in panels.
   bool isStreamed() const;
 

@@ -31,7 +31,7 @@ public:
     for (auto &[key, variable] : variables)
       if (variable.isLocal && variable.isWritten)
         copy(variable.local, variable.home, variable.bytes);
-    f.function()->setAttr(plan::kTilesAttr, w.getI64IntegerAttr(1));
+    f.function()->setAttr(plan::kTasksAttr, w.getI64IntegerAttr(1));
   }
 
   ArrayAttr buffers() {
@@ -119,17 +119,17 @@ private:
 
   void writeLaunch(plan::LaunchOp op) {
     auto kernel = functions.lookup<LLVM::LLVMFuncOp>(op.getKernel());
-    int64_t tiles = kernel->getAttrOfType<IntegerAttr>(plan::kTilesAttr).getInt();
+    int64_t tasks = kernel->getAttrOfType<IntegerAttr>(plan::kTasksAttr).getInt();
     Lanes list = listBuffers(op);
-    if (tiles > 1)
+    if (tasks > 1)
       return callWorker(offsetof(PlaitWorker, parallelFor),
-                        {w.wrap(LLVM::AddressOfOp::create(w, kernel)), list, w.i64(tiles)});
+                        {w.wrap(LLVM::AddressOfOp::create(w, kernel)), list, w.i64(tasks)});
     auto call = LLVM::CallOp::create(
         w, kernel,
         ValueRange{list.value(), w.i64(0).value(), w.i64(1).value(), f.worker().value()});
     int64_t size = 0;
     kernel.walk([&](Operation *) { ++size; });
-    if (inlined + size <= kInlineBudget) {
+    if (!kernel.isExternal() && inlined + size <= kInlineBudget) {
       inlined += size;
       call.setAlwaysInline(true);
     }
@@ -143,10 +143,18 @@ private:
   }
 
   void writeLoop(plan::LoopOp op) {
-    SmallVector<std::pair<plan::CopyOp, Lanes>> swaps;
-    for (plan::CopyOp step : op.getRegion(1).getOps<plan::CopyOp>())
-      if (step.getMaySwap())
-        swaps.emplace_back(step, addressOf(step.getTo()));
+    SmallVector<SmallVector<plan::CopyOp>> chains;
+    DenseMap<Variable *, size_t> chainEndingIn;
+    for (plan::CopyOp step : op.getRegion(1).getOps<plan::CopyOp>()) {
+      if (!step.getMaySwap())
+        continue;
+      size_t number = chainEndingIn.lookup_or(&variableOf(step.getTo()), chains.size());
+      chains.resize(std::max(chains.size(), number + 1));
+      chains[number].push_back(step);
+      chainEndingIn[&variableOf(step.getFrom())] = number;
+    }
+    auto homes =
+        llvm::map_to_vector(chains, [&](auto &chain) { return addressOf(chain.front().getTo()); });
     w.loopWhile(
         {},
         [&](ArrayRef<Lanes>) {
@@ -158,12 +166,23 @@ private:
           writeSteps(op.getRegion(1));
           return LanesList();
         });
-    // After an odd number of swaps, the value is not where the loop found it.
-    for (auto [step, original] : swaps)
-      w.when(addressOf(step.getTo()) != original, [&] {
-        copy(addressOf(step.getTo()), original, bytesOf(step.getTo().getTensor()));
-        swap(step);
-      });
+    for (auto [chain, home] : llvm::zip_equal(chains, homes))
+      rotateBack(chain, home);
+  }
+
+  /// Each trip moves the buffers of a chain of swaps on by one place. This moves them further, with
+  /// their contents, until the first is at `home` again.
+  void rotateBack(MutableArrayRef<plan::CopyOp> chain, Lanes home) {
+    w.loopWhile(
+        {}, [&](ArrayRef<Lanes>) { return addressOf(chain.front().getTo()) != home; },
+        [&](ArrayRef<Lanes>) {
+          for (plan::CopyOp step : llvm::reverse(chain))
+            copy(addressOf(step.getTo()), addressOf(step.getFrom()),
+                 bytesOf(step.getTo().getTensor()));
+          for (plan::CopyOp step : chain)
+            swap(step);
+          return LanesList();
+        });
   }
 
   void writeBranches(Lanes selector, MutableArrayRef<Region> branches, int64_t first) {
@@ -223,20 +242,12 @@ struct CompileLoops : impl::CompileLoopsBase<CompileLoops> {
         emitError(op.getLoc(), "this kernel has no code; run plait-lower-to-llvm first");
         return signalPassFailure();
       }
-    SmallVector<plan::LoopOp> loops;
-    for (auto program : getOperation().getOps<plan::ProgramOp>())
-      program.walk<WalkOrder::PreOrder>([&](plan::LoopOp loop) {
-        if (loop.walk([](plan::ExchangeOp) { return WalkResult::interrupt(); }).wasInterrupted())
-          return WalkResult::advance();
-        loops.push_back(loop);
-        return WalkResult::skip();
-      });
+    auto loops = plan::findNativeLoops(getOperation());
     if (loops.empty())
       return;
     SymbolTable functions(getOperation());
     simd::Cpu anyCpu; // Only scalar code is written here.
-    for (auto [number, loop] : llvm::enumerate(loops)) {
-      std::string name = "loop_" + std::to_string(number);
+    for (auto [name, loop] : loops) {
       ArrayAttr buffers = LoopWriter(loop, name, functions, anyCpu).buffers();
       OpBuilder builder(loop);
       plan::LaunchOp::create(builder, loop.getLoc(), name, builder.getArrayAttr({}), buffers);

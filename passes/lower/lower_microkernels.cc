@@ -1,4 +1,5 @@
 // Microkernels: functions that multiply a few rows of lhs by a run of packed panels of rhs.
+#include "dialects/plan/plan.h"
 #include "dialects/simd/register_tile.h"
 #include "passes/lower/lowerings.h"
 
@@ -141,6 +142,7 @@ void lowerMicrokernel(simd::Writer &w, tile::MicrokernelOp op, const simd::Micro
     auto types = llvm::map_to_vector(arguments, [](Lanes x) { return x.value().getType(); });
     FunctionWriter f(&module.getBody()->front(), name, types, w.cpu());
     writeMicrokernel(f, op, kind, element, streams);
+    f.function()->setAttr(plan::kSharedAttr, w.getUnitAttr());
   }
   w.call(name, arguments);
 }

@@ -53,7 +53,7 @@ public:
     for (Operation *op : llvm::reverse(ops))
       op->erase();
     w.setInsertionPointToEnd(entry);
-    f.function()->setAttr(plan::kTilesAttr, w.getI64IntegerAttr(tasks));
+    f.function()->setAttr(plan::kTasksAttr, w.getI64IntegerAttr(tasks));
     f.function()->setAttr(plan::kScratchAttr, w.getI64IntegerAttr(scratchBytes));
   }
 

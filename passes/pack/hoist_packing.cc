@@ -1,5 +1,5 @@
-// Packs a product's rhs once: now if it is a constant, or else ahead of a loop that does not change
-// it. The product gets a view of the packed tensor, which access analysis finds to be panels.
+// Packs a product's rhs once: now if it is a constant, ahead of a loop that does not change it, or
+// else for all the threads that share the product.
 #include "dialects/plait/builder.h"
 #include "dialects/plan/plan.h"
 #include "passes/cost/cost_model.h"
@@ -40,23 +40,29 @@ Value packNow(GraphBuilder &b, ConstantOp constant, int64_t depthDim, int64_t wi
   return ConstantOp::create(b, DenseElementsAttr::getFromRawBuffer(type, to));
 }
 
-/// The same for any `matrix` of depth x columns, as a stage.
-Value packInAStage(GraphBuilder &b, Value matrix, int64_t width) {
-  int64_t depth = shapeOf(matrix)[0], columns = shapeOf(matrix)[1];
-  int64_t panels = llvm::divideCeilSigned(columns, width);
-  matrix = b.padDim(matrix, b.constant(elementOf(matrix), 0), 1, 0, panels * width - columns);
-  Value packed = b.transpose(b.reshape(matrix, {depth, panels, width}), {1, 0, 2});
-  packed.getDefiningOp()->setAttr(plan::kStageAttr, b.getUnitAttr());
-  return packed;
+/// Whether threads that share the product's rows would spend much of their time on packing the same
+/// blocks of rhs. Those that share its columns pack different ones.
+bool gainsFromSharing(const GemmShape &gemm, const simd::Cpu &cpu) {
+  constexpr double kLeastGain = 1.1;
+  CostModel model(cpu);
+  // The tiler cuts the result into blocks that are about four times as high as they are wide.
+  double blocks = std::sqrt(static_cast<double>(cpu.threads * gemm.rows) /
+                            static_cast<double>(4 * gemm.columns));
+  int64_t sharers = std::min<int64_t>(std::llround(blocks), cpu.threads);
+  if (sharers < 2)
+    return false;
+  GemmShape own = gemm;
+  own.rows = llvm::divideCeilSigned(gemm.rows, sharers);
+  double alone = model.packedGemmSeconds(own), multiplying = model.packedGemmSeconds(own, true);
+  double shared = multiplying + (alone - multiplying) / static_cast<double>(sharers) +
+                  cpu.handOverSeconds * static_cast<double>(cpu.threads / sharers);
+  return kLeastGain * shared < alone;
 }
 
-bool gainsFromPanels(const GemmShape &gemm, const simd::Cpu &cpu) {
-  // A second copy of the weights must be worth its memory.
-  constexpr double kLeastGain = 1.02;
-  CostModel model(cpu);
-  return kLeastGain * model.packedGemmSeconds(gemm, /*isPrepacked=*/true) <
-         std::min(model.packedGemmSeconds(gemm),
-                  model.directGemmSeconds(gemm, 2 * CostModel::kStreams));
+bool isPacked(Value x) {
+  while (x.getDefiningOp() && x.getDefiningOp()->hasTrait<View>() && !x.getDefiningOp<UnpackOp>())
+    x = x.getDefiningOp()->getOperand(0);
+  return x.getDefiningOp<UnpackOp>();
 }
 
 void hoistPacking(DotOp dot, const simd::Cpu &cpu) {
@@ -65,26 +71,31 @@ void hoistPacking(DotOp dot, const simd::Cpu &cpu) {
   bool isConstant =
       constant && rhs.hasOneUse() && rankOf(rhs) == 2 && dot.getRhsContracted().size() == 1;
   WhileOp loop = findInvariantLoop(dot, rhs);
-  if ((!loop && !isConstant) || !wantsTiles(dot) ||
-      !isa<Float32Type, Float64Type>(elementOf(rhs)) || matchSplat(rhs) ||
+  if (!wantsTiles(dot) || !isa<Float32Type, Float64Type>(elementOf(rhs)) ||
+      elementOf(rhs) != elementOf(dot) || matchSplat(rhs) || isPacked(rhs) ||
       !dot.getRhsBatch().empty())
     return;
   Product product = dot.getProduct();
   int64_t depth = llvm::product_of(product.depth), columns = llvm::product_of(product.columns);
   int64_t bytes = elementBytes(elementOf(rhs)), width = cpu.panelBytes() / bytes;
-  if (columns < width ||
-      !gainsFromPanels({llvm::product_of(product.rows), columns, depth, bytes, bytes}, cpu))
+  GemmShape gemm{llvm::product_of(product.rows), columns, depth, bytes, bytes};
+  if (columns < width || !CostModel(cpu).gainsFromPanels(gemm) ||
+      (!loop && !isConstant && !gainsFromSharing(gemm, cpu)))
     return;
 
   GraphBuilder b(dot);
-  b.setInsertionPoint(isConstant ? constant.getOperation() : loop);
   Dims order = concat(dot.getRhsContracted(), dot.getRhsFree());
-  Value packed = isConstant
-                     ? packNow(b, constant, order[0], width)
-                     : packInAStage(b, b.reshape(b.transpose(rhs, order), {depth, columns}), width);
+  Value panels;
+  if (isConstant) {
+    b.setInsertionPoint(constant);
+    panels = packNow(b, constant, order[0], width);
+  } else {
+    b.setInsertionPoint(loop ? loop.getOperation() : dot);
+    panels = PackOp::create(b, b.reshape(b.transpose(rhs, order), {depth, columns}), width);
+    panels.getDefiningOp()->setAttr(plan::kStageAttr, b.getUnitAttr());
+  }
   b.setInsertionPoint(dot);
-  Value matrix = b.reshape(b.transpose(packed, {1, 0, 2}), {depth, countOf(packed) / depth});
-  Value permuted = b.reshape(b.sliceDim(matrix, 1, 0, columns), pick(shapeOf(rhs), order));
+  Value permuted = b.reshape(UnpackOp::create(b, panels, columns), pick(shapeOf(rhs), order));
   dot.getRhsMutable().set(b.transpose(permuted, invertPermutation(order)));
   if (isConstant)
     constant.erase();
@@ -94,7 +105,7 @@ struct HoistPacking : impl::HoistPackingBase<HoistPacking> {
   using HoistPackingBase::HoistPackingBase;
 
   void runOnOperation() override {
-    FailureOr<simd::Cpu> target = describeCpu(getOperation(), cpu, /*threads=*/1);
+    FailureOr<simd::Cpu> target = describeCpu(getOperation(), cpu, threads);
     if (failed(target))
       return signalPassFailure();
     getOperation().walk([&](DotOp dot) { hoistPacking(dot, *target); });

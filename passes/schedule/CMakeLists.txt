@@ -4,4 +4,4 @@ plait_pass_library(plait_schedule
   overlap_collectives.cc
   plan_buffers.cc
   storage.cc
-  LINKS plait_plan_dialect plait_abi)
+  LINKS plait_fuse plait_abi)

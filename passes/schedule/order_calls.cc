@@ -19,15 +19,22 @@ struct Node {
   bool isDone = false;
 };
 
+/// Such as the zeros that a scatter starts from. Nothing waits for it, since it can run at any
+/// time.
+bool needsNothing(Value value) {
+  Operation *op = value.getDefiningOp();
+  return isa<plan::CallOp, ConstantOp>(op) && op->getNumOperands() == 0;
+}
+
 class Orderer {
 public:
-  explicit Orderer(Block &block) : block(block) {
+  Orderer(Block &block, const SymbolTable &kernels) : block(block), kernels(kernels) {
     for (Operation &op : block)
       op.walk([&](Operation *inner) {
         for (Value value : inner->getOperands())
           if (value.getDefiningOp() && value.getParentBlock() == &block &&
               nodes[&op].reads.insert(value)) {
-            ++nodes[&op].waitingFor;
+            nodes[&op].waitingFor += needsNothing(value) ? 0 : 1;
             nodes[value.getDefiningOp()].users.push_back(&op);
             ++readersLeft[value];
           }
@@ -47,9 +54,18 @@ private:
     const Node &node = nodes[op];
     if (node.isDone || node.waitingFor > 0 || !isa<plan::CallOp, ReshapeOp>(op))
       return false;
+    // An update that overtook a reader of the old tensor would have to copy that.
+    if (auto call = dyn_cast<plan::CallOp>(op))
+      for (int64_t target : kernels.lookup<plan::KernelOp>(call.getKernel()).getInPlace())
+        for (Operation *user : op->getOperand(target).getUsers())
+          if (Operation *reader = block.findAncestorOpInBlock(*user);
+              reader && reader != op && !nodes[reader].isDone)
+            return false;
     int64_t freed = 0;
-    for (Value value : node.reads)
+    for (Value value : node.reads) {
       freed += readersLeft[value] == 1 ? bytesOf(value.getType()) : 0;
+      freed -= nodes[value.getDefiningOp()].isDone ? 0 : bytesOf(value.getType());
+    }
     // The function's results take their memory from the start.
     for (Value result : op->getResults())
       if (llvm::none_of(result.getUsers(), llvm::IsaPred<func::ReturnOp>))
@@ -60,10 +76,12 @@ private:
   void place(Operation *op, SmallVectorImpl<Operation *> &ready) {
     if (std::exchange(nodes[op].isDone, true))
       return;
+    for (Value value : nodes[op].reads)
+      place(value.getDefiningOp(), ready);
     op->moveBefore(block.getTerminator());
     SmallVector<Operation *, 2> candidates = nodes[op].users;
     for (Operation *user : candidates)
-      --nodes[user].waitingFor;
+      nodes[user].waitingFor -= needsNothing(op->getResult(0)) ? 0 : 1;
     for (Value value : nodes[op].reads)
       if (--readersLeft[value] == 1)
         candidates.append(nodes[value.getDefiningOp()].users);
@@ -73,14 +91,16 @@ private:
   }
 
   Block &block;
+  const SymbolTable &kernels;
   std::unordered_map<Operation *, Node> nodes;
   DenseMap<Value, int64_t> readersLeft;
 };
 
 struct OrderCalls : impl::OrderCallsBase<OrderCalls> {
   void runOnOperation() override {
+    SymbolTable kernels(getOperation());
     for (auto function : getOperation().getOps<func::FuncOp>())
-      function.walk([](Block *block) { Orderer(*block).run(); });
+      function.walk([&](Block *block) { Orderer(*block, kernels).run(); });
   }
 };
 

@@ -1,15 +1,11 @@
 #include "passes/schedule/storage.h"
 
+#include "passes/fuse/overwrites.h"
+
 #include "dialects/sharding/axes.h"
 
 namespace mlir::plait {
 namespace {
-
-Value skipReshapes(Value value) {
-  while (auto reshape = value.getDefiningOp<ReshapeOp>())
-    value = reshape.getOperand();
-  return value;
-}
 
 /// Whether the kernel's one result may be written over `argument`: element i of the argument is
 /// read for element i of the result alone.
@@ -149,6 +145,55 @@ Storage *StoragePlan::takeOver(OpOperand &operand) {
   return copyOf(storage, op);
 }
 
+/// The tensor from outside `choice` that `value`, in one of its branches, is an update of.
+Value StoragePlan::findOrigin(Value value, Operation *choice) const {
+  value = skipReshapes(value);
+  if (!choice->isAncestor(value.getParentBlock()->getParentOp()))
+    return value;
+  auto result = dyn_cast<OpResult>(value);
+  if (!result)
+    return {};
+  Operation *op = result.getOwner();
+  size_t number = result.getResultNumber();
+  if (isa<WhileOp>(op))
+    return findOrigin(op->getOperand(number), choice);
+  if (auto call = dyn_cast<plan::CallOp>(op)) {
+    ArrayRef<int64_t> targets = kernels.lookup<plan::KernelOp>(call.getKernel()).getInPlace();
+    return number < targets.size() ? findOrigin(op->getOperand(targets[number]), choice) : Value();
+  }
+  for (Region &branch : op->getRegions())
+    if (Value origin = findOrigin(branch.front().getTerminator()->getOperand(number), choice))
+      return origin;
+  return {};
+}
+
+/// For each result, the tensor whose memory it takes over, or null: one that a branch passes on or
+/// updates, and that nothing needs afterwards.
+SmallVector<Value> StoragePlan::findHeirlooms(CaseOp op) {
+  SmallVector<Value> origins(op.getNumResults());
+  DenseSet<Value> taken;
+  for (auto [i, origin] : llvm::enumerate(origins))
+    for (Region &branch : op.getBranches()) {
+      Value found = findOrigin(branch.front().getTerminator()->getOperand(i), op);
+      if (!origin && found && storageOf(found)->owner == op->getBlock() &&
+          lastReads[found] <= spans[op].last && taken.insert(found).second)
+        origin = found;
+    }
+  return origins;
+}
+
+/// The last moment in `block` at which a tensor from outside it, or a reshape of that, is read.
+int64_t StoragePlan::lastReadIn(Block &block, Value value) {
+  int64_t last = -1;
+  for (Operation *user : value.getUsers()) {
+    if (Operation *holder = block.findAncestorOpInBlock(*user))
+      last = std::max(last, spans[holder].last);
+    if (isa<ReshapeOp>(user))
+      last = std::max(last, lastReadIn(block, user->getResult(0)));
+  }
+  return last;
+}
+
 void StoragePlan::planBlock(Block &block, ArrayRef<Storage *> destinations) {
   for (Operation &op : block.without_terminator())
     planOp(&op);
@@ -166,7 +211,14 @@ void StoragePlan::planOp(Operation *op) {
   if (auto call = dyn_cast<plan::CallOp>(op))
     for (int64_t target : kernels.lookup<plan::KernelOp>(call.getKernel()).getInPlace())
       results.push_back(takeOver(op->getOpOperand(target)));
-  for (Value result : op->getResults().drop_front(results.size())) {
+  SmallVector<Value> heirlooms;
+  if (auto choice = dyn_cast<CaseOp>(op))
+    heirlooms = findHeirlooms(choice);
+  for (OpResult result : op->getResults().drop_front(results.size())) {
+    if (Value heirloom = heirlooms.empty() ? Value() : heirlooms[result.getResultNumber()]) {
+      results.push_back(storageOf(heirloom));
+      continue;
+    }
     results.push_back(create(result.getType(), op->getBlock(), span.first));
     results.back()->writer = op;
   }
@@ -182,6 +234,11 @@ void StoragePlan::planOp(Operation *op) {
       storage->owner = isCondition ? nullptr : &region.front();
       storage->last = span.first;
     }
+    for (Value heirloom : heirlooms)
+      if (heirloom) {
+        lastReads[heirloom] = lastReadIn(region.front(), heirloom);
+        assign(heirloom, storageOf(heirloom));
+      }
     for (auto [argument, storage] : llvm::zip(region.getArguments(), results))
       assign(argument, storage);
     planBlock(region.front(), isCondition ? ArrayRef<Storage *>() : results);
@@ -232,22 +289,46 @@ void StoragePlan::deliver(Operation *terminator, ArrayRef<Storage *> destination
       ++readers[from];
     }
   }
-  // The copies happen as if at once, so a source that is also a destination is saved first.
-  DenseSet<Storage *> written;
-  for (StorageCopy copy : pending)
-    written.insert(copy.to);
-  auto loop = dyn_cast<WhileOp>(terminator->getParentOp());
-  for (StorageCopy &copy : pending) {
-    copy.maySwap = loop && readers[copy.from] == 1 && !copy.from->movedTo &&
-                   copy.from->owner == terminator->getBlock() &&
-                   copy.from->first > spans[loop].first &&
-                   copy.from->bytes > plan::kSmallBufferBytes;
-    if (copy.maySwap)
-      std::tie(copy.from->first, copy.from->last) = std::pair(spans[loop].first, spans[loop].last);
-    if (written.contains(copy.from))
-      copy.from = copyOf(copy.from, terminator);
+  // The copies happen as if at once, so a destination is written only when it has been read.
+  DenseMap<Storage *, StorageCopy *> copyInto;
+  for (StorageCopy &copy : pending)
+    copyInto[copy.to] = &copy;
+  DenseMap<Storage *, int64_t> readersLeft = readers;
+  SmallVector<StorageCopy *> ordered;
+  auto emitFrom = [&](Storage *to) {
+    while (StorageCopy *copy = readersLeft[to] == 0 ? copyInto.lookup(to) : nullptr) {
+      ordered.push_back(copy);
+      copyInto.erase(to);
+      to = copy->from;
+      --readersLeft[to];
+    }
+  };
+  for (StorageCopy &copy : pending)
+    emitFrom(copy.to);
+  // What is left are cycles.
+  for (StorageCopy &copy : pending)
+    if (copyInto.contains(copy.to)) {
+      Storage *source = std::exchange(copy.from, copyOf(copy.from, terminator));
+      readers[copy.from] = 1;
+      readersLeft[source] = 0;
+      emitFrom(source);
+    }
+  if (auto loop = dyn_cast<WhileOp>(terminator->getParentOp())) {
+    // A chain of swaps starts at a temporary, and goes on through the carried values that it fills.
+    DenseSet<Storage *> swappedInto;
+    for (StorageCopy *copy : llvm::reverse(ordered)) {
+      Storage *from = copy->from;
+      bool isTemporary = !from->movedTo && from->owner == terminator->getBlock() &&
+                         from->first > spans[loop].first;
+      copy->maySwap = readers[from] == 1 && from->bytes > plan::kSmallBufferBytes &&
+                      (isTemporary || swappedInto.contains(from));
+      if (copy->maySwap)
+        swappedInto.insert(copy->to);
+      if (copy->maySwap && isTemporary)
+        std::tie(from->first, from->last) = std::pair(spans[loop].first, spans[loop].last);
+    }
   }
-  copies[terminator].append(pending);
+  llvm::append_range(copies[terminator], llvm::make_pointee_range(ordered));
 }
 
 } // namespace mlir::plait

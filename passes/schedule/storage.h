@@ -48,6 +48,9 @@ private:
   };
 
   void measure(Block &block);
+  Value findOrigin(Value value, Operation *choice) const;
+  SmallVector<Value> findHeirlooms(CaseOp op);
+  int64_t lastReadIn(Block &block, Value value);
   void planBlock(Block &block, ArrayRef<Storage *> destinations);
   void planOp(Operation *op);
   void deliver(Operation *terminator, ArrayRef<Storage *> destinations);

@@ -15,6 +15,21 @@ Replacement dropEmptyInputs(ConcatenateOp op, GraphBuilder &b) {
   return inputs.size() < op.getInputs().size() ? b.concatenate(inputs, op.getDim()) : Replacement();
 }
 
+/// Such as the parts of a complex tensor that go back side by side.
+Replacement joinOfAllSlices(ConcatenateOp op, GraphBuilder &) {
+  Value whole;
+  Dims starts(rankOf(op), 0);
+  for (Value input : op.getInputs()) {
+    auto slice = producerOf<SliceOp>(input);
+    if (!slice || (whole && slice.getOperand() != whole) || slice.getStarts() != ArrayRef(starts) ||
+        llvm::product_of(slice.getStrides()) != 1)
+      return {};
+    whole = slice.getOperand();
+    starts[op.getDim()] += shapeOf(input)[op.getDim()];
+  }
+  return whole.getType() == op.getType() ? whole : Replacement();
+}
+
 Replacement sliceOfConcatenation(SliceOp op, GraphBuilder &b) {
   auto joined = producerOf<ConcatenateOp>(op.getOperand());
   if (!joined)
@@ -76,6 +91,7 @@ Replacement sliceOfPad(SliceOp op, GraphBuilder &b) {
 
 void addJoinRules(RuleTable &table) {
   table.add(dropEmptyInputs);
+  table.add(joinOfAllSlices);
   table.add(sliceOfConcatenation);
   table.add(padOfNothing);
   table.add(padThatOnlyCuts);

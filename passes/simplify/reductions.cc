@@ -55,7 +55,7 @@ Replacement outerProduct(DotOp op, GraphBuilder &b) {
       dims[dim] = static_cast<int64_t>(place);
     for (int64_t dim : otherDims(rankOf(x), batch))
       dims[dim] = firstFree++;
-    return b.broadcast(x, shapeOf(op), dims);
+    return b.broadcast(b.convert(x, elementOf(op)), shapeOf(op), dims);
   };
   Value lhs = spread(op.getLhs(), op.getLhsBatch(), std::ssize(op.getLhsBatch()));
   return b.mul(lhs, spread(op.getRhs(), op.getRhsBatch(), rankOf(op.getLhs())));

@@ -24,19 +24,6 @@ Value windowsOf(GraphBuilder &b, Value image, ArrayRef<WindowDim> window) {
   return plan::WindowsOp::create(b, typeOf(image).clone(shape), padded, strides, dilations);
 }
 
-/// Whether every element of `tensor` is a value of a type that satisfies `fits`.
-bool comesFrom(Value tensor, function_ref<bool(Type)> fits) {
-  Operation *op = tensor.getDefiningOp();
-  if (fits(elementOf(tensor)))
-    return true;
-  // From a type that fits, widening to 32 bits is exact.
-  bool keepsValues =
-      op && (op->hasTrait<View>() ||
-             (isa<ConvertOp>(op) && elementBytes(elementOf(tensor)) == 4 &&
-              elementOf(tensor).isInteger() == elementOf(op->getOperand(0)).isInteger()));
-  return keepsValues && comesFrom(op->getOperand(0), fits);
-}
-
 } // namespace
 
 GemmView::GemmView(GraphBuilder &b, simd::IndexSpace &space, IsProduct op)
@@ -45,8 +32,9 @@ GemmView::GemmView(GraphBuilder &b, simd::IndexSpace &space, IsProduct op)
   rows = llvm::product_of(product.rows);
   columns = llvm::product_of(product.columns);
   depth = llvm::product_of(product.depth);
+  Type element = elementOf(op->getResult(0));
   auto widen = [&](Value x) {
-    return isNarrowFloat(elementOf(x)) ? b.convert(x, b.getF32Type()) : x;
+    return b.convert(b.convert(x, element), isNarrowFloat(element) ? b.getF32Type() : element);
   };
   lhs = widen(product.lhs);
   if (!product.window.empty())
@@ -111,7 +99,7 @@ Value GemmView::fromMatrices(GraphBuilder &b, Value matrices) const {
 
 const simd::MicrokernelKind &GemmView::microkernel(const simd::Cpu &cpu) const {
   auto both = [&](function_ref<bool(Type)> fits) {
-    return innerDepth % 2 == 0 && comesFrom(product.lhs, fits) && comesFrom(product.rhs, fits);
+    return innerDepth % 2 == 0 && fits(elementOf(product.lhs)) && fits(elementOf(product.rhs));
   };
   auto fitsInt16 = [](Type type) {
     return type.isInteger() && type.getIntOrFloatBitWidth() <= (type.isUnsignedInteger() ? 8 : 16);

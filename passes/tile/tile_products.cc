@@ -82,7 +82,7 @@ private:
     bool rhsRunsAlongDepth =
         view.columns == 1 || rhs.readCost(/*alongDepth=*/true) < rhs.readCost(/*alongDepth=*/false);
     if (variant.packsRhs)
-      return packed(rhsRunsAlongDepth);
+      return packed();
     int64_t rhsBytes = view.depth * view.columns * bytes;
     CostModel model(cpu);
     GemmShape gemm{view.rows,
@@ -91,8 +91,8 @@ private:
                    bytes,
                    std::max<int64_t>(rhs.sourceBytes, 1),
                    std::max(rhs.readCost(rhsRunsAlongDepth), 1.0)};
-    double packedSeconds =
-        model.packedGemmSeconds(gemm, rhs.panelStride(cpu.panelBytes() / bytes).has_value());
+    double packedSeconds = model.packedGemmSeconds(
+        gemm, rhs.panelStride(cpu.panelWidth(view.columns, bytes)).has_value());
     bool isNarrow = model.dotsGemmSeconds(gemm) < packedSeconds || 2 * view.columns <= lanes;
     if (isNarrow && view.depth >= 2 * lanes &&
         (rhsRunsAlongDepth || (view.columns < lanes && rhsBytes <= cpu.l1Bytes &&
@@ -107,7 +107,7 @@ private:
     if (isTiny ||
         (!rhsRunsAlongDepth && (isSkinny || isSmall) && (view.rows == 1 || lhs.plainStrides())))
       return direct(rhsBytes);
-    return packed(rhsRunsAlongDepth);
+    return packed();
   }
 
   /// The most vectors in a row of a tile with this many rows, leaving registers for the operands.
@@ -148,10 +148,17 @@ private:
                        : view.columns + columns};
   }
 
-  Choice packed(bool rhsRunsAlongDepth) const {
+  /// A tie goes to the direction in which packing need not transpose.
+  static Packing choosePacking(const MatrixLayout &operand, bool transposesAlong = false) {
+    double along = operand.readCost(/*alongDepth=*/true, /*isPacking=*/true),
+           across = operand.readCost(/*alongDepth=*/false, /*isPacking=*/true);
+    return along < across || (along == across && !transposesAlong) ? Packing::AlongDepth
+                                                                   : Packing::AcrossDepth;
+  }
+
+  Choice packed() const {
     const simd::MicrokernelKind &kind = view.microkernel(cpu);
-    int64_t vectors = std::min(kind.vectors, divideCeilSigned(view.columns, lanes));
-    vectors = vectors == 3 ? 4 : vectors;
+    int64_t vectors = cpu.panelWidth(view.columns, bytes) / lanes;
     // A tile of one vector needs more rows, to have enough independent sums.
     Choice choice{Strategy::Packed,
                   std::min(view.rows, vectors == 1 ? tile::kStripVector : kind.rows),
@@ -166,12 +173,10 @@ private:
                           : isWidest                                ? 6
                                                                     : 8) /
                          16;
-    choice.packRhs = rhsRunsAlongDepth ? Packing::AlongDepth : Packing::AcrossDepth;
+    choice.packRhs = choosePacking(rhs, /*transposesAlong=*/true);
     std::optional<MatrixLayout::Strides> strides = lhs.plainStrides();
     if (!strides || std::abs(strides->depth) * bytes > 64 || variant.packsLhs || kind.takesPairs())
-      choice.packLhs = lhs.readCost(/*alongDepth=*/true) <= lhs.readCost(/*alongDepth=*/false)
-                           ? Packing::AlongDepth
-                           : Packing::AcrossDepth;
+      choice.packLhs = choosePacking(lhs);
     int64_t area = scaled(blockBytes, variant.block) / factorBytes;
     // Each block of columns packs lhs anew, which costs more than adding to the sums again.
     if (choice.packLhs != Packing::None) {

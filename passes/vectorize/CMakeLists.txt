@@ -2,10 +2,13 @@ plait_pass_library(plait_vectorize
   computation.cc
   gemm.cc
   loop_nest.cc
+  merge.cc
   pack.cc
   reduce.cc
   scan.cc
   scatter.cc
   sort.cc
+  top_k.cc
   vectorize.cc
+  winograd.cc
   LINKS plait_kernel)

@@ -8,9 +8,14 @@ namespace {
 /// So few elements are computed one by one, with every index known and nothing masked.
 constexpr int64_t kMaxUnrolledElements = 4;
 
+/// A wider vector is more code than it is worth.
+constexpr int64_t kMaxRegisters = 8;
+
 /// The widths worth trying for rows of `run` elements, which are made of rows of `inner`.
 SmallVector<int64_t> widthsFor(int64_t run, int64_t inner, int64_t lanes, int64_t registers) {
-  if (run <= lanes)
+  // Where registers are many, each element has a loop, whose indices are best read once.
+  if (run <= lanes ||
+      (registers > 2 && run == inner && run % lanes == 0 && run <= kMaxRegisters * lanes))
     return {run};
   int64_t width = lanes * registers;
   while (width > lanes && run % width != 0 && (run < 4 * width || run % lanes == 0))
@@ -19,6 +24,15 @@ SmallVector<int64_t> widthsFor(int64_t run, int64_t inner, int64_t lanes, int64_
   if (inner < lanes && inner < run && !llvm::isPowerOf2_64(inner) && run >= inner * lanes)
     return {width, inner * lanes};
   return {width};
+}
+
+/// A width at which the quotients by `divisors` follow the same pattern in every vector, or 0.
+int64_t repeatingWidth(ArrayRef<int64_t> divisors, int64_t run, int64_t lanes) {
+  int64_t most = kMaxRegisters * lanes, period = 1;
+  for (int64_t divisor : divisors)
+    period = std::min(std::lcm(period, std::min(divisor, most + 1)), most + 1);
+  int64_t width = std::lcm(period, lanes) <= most ? std::lcm(period, lanes) : period;
+  return period == 1 || std::min(width, run) > most ? 0 : std::min(width, run);
 }
 
 /// The position of the first lane of vector number `i`, in a row of `run` elements.
@@ -98,21 +112,26 @@ Vectors chooseVectors(KernelBuilder &k, ArrayRef<int64_t> shape, int64_t count, 
       break;
   }
   Vectors best{.cost = INFINITY};
+  auto consider = [&](int64_t run, int64_t width, bool isExact) {
+    int64_t unit = isExact ? width : std::gcd(run, width);
+    Accesses accesses = analyze(k.unknown(llvm::product_of(shape) / run) * run +
+                                k.unknown((run - width) / unit + 1) * unit + k.space.lanes(width));
+    // A store and the loop for each vector, and some index arithmetic for each row.
+    double perVector =
+        accesses.cost + static_cast<double>(llvm::divideCeilSigned(width, lanes) + 1);
+    double cost = (static_cast<double>(llvm::divideCeilSigned(run, width)) * perVector + 8) /
+                  static_cast<double>(run);
+    if (cost < best.cost)
+      best = {run, width, cost, unit, accesses.isContiguous, isExact};
+    return accesses;
+  };
   for (int64_t run : runs)
     for (int64_t width : widthsFor(run, runs[0], lanes, registers)) {
-      int64_t unit = std::gcd(run, width);
-      Accesses accesses =
-          analyze(k.unknown(llvm::product_of(shape) / run) * run +
-                  k.unknown((run - width) / unit + 1) * unit + k.space.lanes(width));
-      // A store and the loop for each vector, and some index arithmetic for each row.
-      double perVector =
-          accesses.cost + static_cast<double>(llvm::divideCeilSigned(width, lanes) + 1);
-      double cost = (static_cast<double>(llvm::divideCeilSigned(run, width)) * perVector + 8) /
-                    static_cast<double>(run);
-      if (cost < best.cost)
-        best = {run, width, cost, unit, accesses.isContiguous};
+      Accesses accesses = consider(run, width, /*isExact=*/false);
       if (accesses.isContiguous && run >= 32 * lanes)
         return best;
+      if (int64_t repeating = run == runs[0] ? repeatingWidth(accesses.divisors, run, lanes) : 0)
+        consider(run, repeating, /*isExact=*/true);
     }
   return runs.empty() ? Vectors() : best;
 }
@@ -120,6 +139,7 @@ Vectors chooseVectors(KernelBuilder &k, ArrayRef<int64_t> shape, int64_t count, 
 void forEachVector(KernelBuilder &k, const Span &span, const Vectors &vectors, bool mayRepeat,
                    function_ref<void(const IndexExpr &)> body) {
   int64_t run = vectors.run, width = vectors.width, rows = span.count / run;
+  mayRepeat &= !vectors.isExact;
   int64_t count = mayRepeat ? llvm::divideCeilSigned(run, width) : run / width;
   int64_t left = mayRepeat ? 0 : run % width;
   auto visit = [&](const IndexExpr &row, const IndexExpr &i) {
@@ -146,9 +166,19 @@ void forEachVector(KernelBuilder &k, const Span &span, const Vectors &vectors, b
 }
 
 void emitElementLoops(const Computation &stage, ValueRange tensors, const Span &span,
-                      function_ref<void(const Coordinates &, ArrayRef<Lanes>)> sink) {
+                      const Coordinates &start) {
   KernelBuilder &k = stage.k;
   ArrayRef<int64_t> shape = shapeOf(tensors[0]);
+  ValueRange results = stage.ops.back()->getResults();
+  auto placeOf = [&](Coordinates at) {
+    for (auto [coordinate, offset] : llvm::zip(at, start))
+      coordinate = coordinate + offset;
+    return at;
+  };
+  auto sink = [&](const Coordinates &at, ArrayRef<Lanes> values) {
+    for (auto [result, value] : llvm::zip_equal(results, values))
+      stage.store(result, placeOf(at), value);
+  };
   auto body = [&](const IndexExpr &position) {
     Index index{simd::unflatten(position, shape)};
     sink(index.coordinates, llvm::map_to_vector<2>(tensors, [&](Value tensor) {
@@ -165,7 +195,15 @@ void emitElementLoops(const Computation &stage, ValueRange tensors, const Span &
   int64_t lanes = stage.lanes();
   Vectors vectors =
       chooseVectors(k, shape, span.count, lanes, stage.registers(), [&](const IndexExpr &position) {
-        return analyzeAccesses(k.space, tensors[0], simd::unflatten(position, shape), lanes);
+        Coordinates at = simd::unflatten(position, shape);
+        Accesses accesses = analyzeAccesses(k.space, tensors[0], at, lanes);
+        // Lanes that are not neighbours in the result are stored one by one.
+        auto stored = simd::LanePattern::of(simd::flatten(placeOf(at), shapeOf(results[0])));
+        if (!stored || !stored->isConsecutive()) {
+          accesses.cost += static_cast<double>((stored ? 2 : 4) * position.width());
+          accesses.isContiguous = false;
+        }
+        return accesses;
       });
   if (vectors.isContiguous || span.count < 64 ||
       !emitTransposingLoops(k, tensors, span, lanes, sink))

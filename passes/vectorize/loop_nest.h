@@ -15,6 +15,8 @@ struct Vectors {
   int64_t alignment = 1;
   /// Whether all loads are of consecutive elements, or of one.
   bool isContiguous = true;
+  /// Whether a ragged end is a shorter vector, and never one that steps back.
+  bool isExact = false;
 };
 
 /// Tries each run of trailing dimensions of `shape` that divides `count`, and returns the cheapest.
@@ -28,9 +30,9 @@ Vectors chooseVectors(KernelBuilder &k, ArrayRef<int64_t> shape, int64_t count, 
 void forEachVector(KernelBuilder &k, const Span &span, const Vectors &vectors, bool mayRepeat,
                    function_ref<void(const IndexExpr &)> body);
 
-/// Computes `span` of `tensors`, which have one shape, and hands each vector of them to `sink`.
+/// Computes `span` of `tensors`, which have one shape, into the stage's results, from `start` on.
 void emitElementLoops(const Computation &stage, ValueRange tensors, const Span &span,
-                      function_ref<void(const Coordinates &, ArrayRef<Lanes>)> sink);
+                      const Coordinates &start = {});
 
 } // namespace mlir::plait
 

@@ -1,6 +1,7 @@
 // Copying blocks of a product's operands into the order in which microkernels read them. Whatever
 // was fused into an operand is computed on the way.
 #include "dialects/simd/microkernels.h"
+#include "passes/kernel/matrices.h"
 #include "passes/kernel/ranges.h"
 #include "passes/vectorize/vectorizers.h"
 
@@ -34,6 +35,7 @@ public:
                              op.getDepthEnd())) {
     if (op.getPairs())
       depth.axis = {depth.axis.size / 2, depth.axis.step / 2};
+    run = MatrixLayout(k.space, op.getSource(), k.cpu()).runLength(op.getAlongDepth());
   }
 
   void write() {
@@ -48,11 +50,33 @@ public:
   }
 
 private:
+  /// Lanes that may cross the end of a run would be gathered one by one. So the end of that run and
+  /// the start of the next are read instead, and joined.
+  Lanes readSource(Coordinates at) {
+    size_t dim = op.getAlongDepth() ? 2 : 1;
+    int64_t count = at[dim].width(), size = shapeOf(op.getSource())[dim];
+    if (run < count || run == size || (at[dim] / run).width() == 1)
+      return k.emitter.number(op.getSource(), {at});
+    IndexExpr first = at[dim].uniformPart(), number = first / run;
+    Lanes offset = k.space.emit(first % run), start = simd::min(offset, w.i64(run - count));
+    auto readAt = [&](const IndexExpr &position) {
+      at[dim] = position + k.space.lanes(count);
+      return k.emitter.number(op.getSource(), {at}).widenTo(count);
+    };
+    Lanes own = readAt(number * run + k.space.variable(start, 0, run - count));
+    auto join = [&] {
+      Address both{k.scratch(own.elementType(), 2 * count), w.i64(0)};
+      simd::storeAt(both, own);
+      simd::storeAt(both + w.i64(count),
+                    readAt(k.space.variable(k.space.emit(number + 1), 0, size / run - 1) * run));
+      return LanesList{simd::loadAt(both + (offset - start), count)};
+    };
+    return w.branch(offset > start, join, [&] { return LanesList{own}; })[0];
+  }
+
   /// The element as it is packed. With pairs, `step` counts those.
   Lanes read(const IndexExpr &row, const IndexExpr &step) {
-    auto number = [&](const IndexExpr &at) {
-      return k.emitter.number(op.getSource(), {{batch, row, at}});
-    };
+    auto number = [&](const IndexExpr &at) { return readSource({batch, row, at}); };
     if (!op.getPairs())
       return number(step);
     auto half = [&](const IndexExpr &at) { return simd::narrowFactor(number(at)); };
@@ -137,7 +161,7 @@ private:
   simd::Writer &w;
   tile::PackOp op;
   Memory to;
-  int64_t lanes, stride, width;
+  int64_t lanes, stride, width, run = 0;
   IndexExpr batch;
   Range rows, depth;
 };

@@ -18,13 +18,19 @@ public:
   void write() {
     // Different entries of a batch dimension never meet. Failing that, each thread goes through all
     // the indices and takes those that start in its part of the table, if blocks are worth the
-    // test.
+    // test or miss the cache.
     Dims batched = llvm::filter_to_vector(llvm::to_vector(llvm::seq(std::ssize(positions))),
                                           [&](int64_t i) { return op.getBatch()[i] >= 0; });
+    // The inner ones are left where they are, so that memory is walked in order.
+    while (!batched.empty() &&
+           llvm::product_of(pick(positions, ArrayRef(batched).drop_back())) >= k.parallelTasks())
+      batched.pop_back();
     Dims others = otherDims(std::ssize(positions), batched);
     int64_t entries = llvm::product_of(pick(positions, batched));
     bool isOneRow = block[llvm::find(blockDims, op.getDims()[0]) - blockDims.begin()] == 1;
-    if (entries == 1 && isOneRow && llvm::product_of(block) >= 2 * lanes)
+    bool isCostly = llvm::product_of(block) >= 2 * lanes ||
+                    bytesOf(op.getResultTypes()[0]) > k.cpu().l3Bytes / 2;
+    if (entries == 1 && isOneRow && isCostly)
       owners = std::min({k.parallelTasks(), k.cpu().threads, table[op.getDims()[0]]});
     Dims order(batched);
     order.append(others);

@@ -10,13 +10,8 @@ namespace mlir::plait {
 
 namespace {
 
-/// Stores all of `part` into `result`, starting at `start`.
-void storePart(const Computation &stage, Value part, Value result, const Coordinates &start) {
-  emitElementLoops(stage, part, {0, countOf(part)}, [&](Coordinates at, ArrayRef<Lanes> values) {
-    for (auto [coordinate, offset] : llvm::zip_equal(at, start))
-      coordinate = coordinate + offset;
-    stage.store(result, at, values[0]);
-  });
+void storePart(const Computation &stage, Value part, const Coordinates &start) {
+  emitElementLoops(stage, part, {0, countOf(part)}, start);
 }
 
 void vectorizeUpdate(const Computation &stage, DynamicUpdateOp op) {
@@ -24,36 +19,54 @@ void vectorizeUpdate(const Computation &stage, DynamicUpdateOp op) {
   for (auto [index, size, whole] :
        llvm::zip_equal(op.getStarts(), shapeOf(op.getUpdate()), shapeOf(op)))
     start.push_back(stage.k.emitter.position(index, {}, 0, whole - size));
-  storePart(stage, op.getUpdate(), op, start);
+  storePart(stage, op.getUpdate(), start);
 }
 
 void vectorizeParts(const Computation &stage, ConcatenateOp op) {
   Coordinates start(rankOf(op));
   for (Value input : op.getInputs()) {
-    storePart(stage, input, op, start);
+    storePart(stage, input, start);
     start[op.getDim()] = start[op.getDim()] + shapeOf(input)[op.getDim()];
+  }
+}
+
+/// The operand, and then a slab of the fill on each side of it.
+void vectorizeParts(const Computation &stage, PadOp op) {
+  Coordinates start(op.getLow().begin(), op.getLow().end());
+  storePart(stage, op.getOperand(), start);
+  Dims inner(shapeOf(op.getOperand()));
+  for (int64_t dim : llvm::reverse(llvm::seq(rankOf(op)))) {
+    int64_t low = op.getLow()[dim], end = low + inner[dim];
+    for (auto [first, size] : {std::pair<int64_t, int64_t>{0, low}, {end, op.getHigh()[dim]}}) {
+      inner[dim] = size;
+      start[dim] = first;
+      storePart(stage, stage.k.graph().broadcast(op.getFill(), inner), start);
+    }
+    inner[dim] = shapeOf(op)[dim];
+    start[dim] = 0;
   }
 }
 
 void vectorizeComputation(const Computation &stage) {
   Operation *root = stage.ops.back();
-  if (auto op = dyn_cast<SortOp>(root))
-    return vectorizeSort(stage, op);
-  if (auto op = dyn_cast<ScanOp>(root))
-    return vectorizeScan(stage, op);
-  if (auto op = dyn_cast<ScatterOp>(root))
-    return vectorizeScatter(stage, op);
+  if (!isa<HasFormula>(root)) {
+    TypeSwitch<Operation *>(root)
+        .Case<SortOp, plan::SortRunsOp>([&](auto op) { vectorizeSort(stage, op); })
+        .Case<ScanOp, plan::ScanRunsOp>([&](auto op) { vectorizeScan(stage, op); })
+        .Case([&](ScatterOp op) { vectorizeScatter(stage, op); })
+        .Case([&](plan::MergeRunsOp op) { vectorizeMerge(stage, op); })
+        .Case([&](plan::TopKOp op) { vectorizeTopK(stage, op); })
+        .Case([&](plan::WinogradTransformOp op) { vectorizeWinogradTransform(stage, op); });
+    return;
+  }
   if (auto op = dyn_cast<DynamicUpdateOp>(root))
     return vectorizeUpdate(stage, op);
   if (isStoredByParts(root))
-    return vectorizeParts(stage, cast<ConcatenateOp>(root));
+    return isa<PadOp>(root) ? vectorizeParts(stage, cast<PadOp>(root))
+                            : vectorizeParts(stage, cast<ConcatenateOp>(root));
   if (isLongReduction(root) && vectorizeRowReduction(stage, cast<ReduceOp>(root)))
     return;
-  emitElementLoops(stage, root->getResults(), stage.span,
-                   [&](const Coordinates &at, ArrayRef<Lanes> values) {
-                     for (auto [result, value] : llvm::zip_equal(root->getResults(), values))
-                       stage.store(result, at, value);
-                   });
+  emitElementLoops(stage, root->getResults(), stage.span);
 }
 
 void vectorizeMap(KernelBuilder &k, tile::MapOp op) {

@@ -33,8 +33,18 @@ private:
 /// across the results is better.
 bool vectorizeRowReduction(const Computation &stage, ReduceOp op);
 void vectorizeScan(const Computation &stage, ScanOp op);
+void vectorizeScan(const Computation &stage, plan::ScanRunsOp op);
 void vectorizeScatter(const Computation &stage, ScatterOp op);
 void vectorizeSort(const Computation &stage, SortOp op);
+void vectorizeSort(const Computation &stage, plan::SortRunsOp op);
+void vectorizeMerge(const Computation &stage, plan::MergeRunsOp op);
+void vectorizeTopK(const Computation &stage, plan::TopKOp op);
+void vectorizeWinogradTransform(const Computation &stage, plan::WinogradTransformOp op);
+
+/// The key of some elements, one of each input of a sort whose `body` has a KeyOrder. Keys take
+/// whole bytes, and sort as unsigned integers.
+Lanes emitSortKey(KernelBuilder &k, Region &body, LanesList elements);
+Type sortKeyType(Region &body);
 
 void vectorizePack(KernelBuilder &k, tile::PackOp op);
 /// For a product that is not packed.

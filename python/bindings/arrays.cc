@@ -122,29 +122,6 @@ nb::object capsuleOf(nb::handle object) {
   return object.attr("__dlpack__")("max_version"_a = nb::make_tuple(1, 0));
 }
 
-Tensor importDlpack(nb::handle object, Copying copying) {
-  using Foreign = nb::ndarray<nb::ro, nb::device::cpu>;
-  Foreign array;
-  if (!nb::try_cast(capsuleOf(object), array, /*convert=*/false))
-    lazy::fail("only an array in the host's memory can become a tensor");
-  const auto *names = std::ranges::find_if(
-      kTypes, [&](const TypeNames &t) { return t.dlpack && dlpackTypeOf(t) == array.dtype(); });
-  if (names == std::end(kTypes))
-    lazy::fail("DLPack's type ", array.dtype().code + 0, " of ", array.dtype().bits + 0,
-               " bits is not supported");
-  ArrayView view{{names->dtype, Shape(array.shape_ptr(), array.shape_ptr() + array.ndim())},
-                 array.data()};
-  view.byteStrides.resize(array.ndim());
-  int64_t dense = 1;
-  bool isRowMajor = true;
-  for (size_t d = array.ndim(); d-- > 0; dense *= view.type.shape[d]) {
-    view.byteStrides[d] = array.stride(d) * byteSize(names->dtype);
-    isRowMajor &= view.type.shape[d] == 1 || array.stride(d) == dense;
-  }
-  nb::capsule owner(new Foreign(array), [](void *p) noexcept { delete static_cast<Foreign *>(p); });
-  return importView(view, isRowMajor, copying, owner);
-}
-
 /// A large array is fresh from the system, and with small pages its faults took three times as long
 /// as an elementwise op on it. The threshold is NumPy's.
 void preferHugePages(void *data, size_t bytes) {
@@ -166,6 +143,29 @@ bool holdsTensor(nb::handle object, int depth = 0) {
 }
 
 } // namespace
+
+Tensor importCapsule(nb::handle capsule, Copying copying) {
+  using Foreign = nb::ndarray<nb::ro, nb::device::cpu>;
+  Foreign array;
+  if (!nb::try_cast(capsule, array, /*convert=*/false))
+    lazy::fail("only an array in the host's memory can become a tensor");
+  const auto *names = std::ranges::find_if(
+      kTypes, [&](const TypeNames &t) { return t.dlpack && dlpackTypeOf(t) == array.dtype(); });
+  if (names == std::end(kTypes))
+    lazy::fail("DLPack's type ", array.dtype().code + 0, " of ", array.dtype().bits + 0,
+               " bits is not supported");
+  ArrayView view{{names->dtype, Shape(array.shape_ptr(), array.shape_ptr() + array.ndim())},
+                 array.data()};
+  view.byteStrides.resize(array.ndim());
+  int64_t dense = 1;
+  bool isRowMajor = true;
+  for (size_t d = array.ndim(); d-- > 0; dense *= view.type.shape[d]) {
+    view.byteStrides[d] = array.stride(d) * byteSize(names->dtype);
+    isRowMajor &= view.type.shape[d] == 1 || array.stride(d) == dense;
+  }
+  nb::capsule owner(new Foreign(array), [](void *p) noexcept { delete static_cast<Foreign *>(p); });
+  return importView(view, isRowMajor, copying, owner);
+}
 
 void releaseDroppedArrays() {
   std::unique_lock lock(droppedMutex);
@@ -236,7 +236,7 @@ Tensor importArray(nb::handle object, std::optional<DType> dtype, Copying copyin
       items.push_back(toTensor(item));
     result = stack(items, 0);
   } else if (!isNumpyValue(object) && nb::hasattr(object, "__dlpack__")) {
-    result = importDlpack(object, copying);
+    result = importCapsule(capsuleOf(object), copying);
   } else {
     nb::object array = callBack(numpy().attr("asarray"), object, dtype);
     if (!dtype && !nb::hasattr(object, "dtype") &&

@@ -49,6 +49,8 @@ Tensor toTensor(nb::handle object);
 /// Whether that is worth trying for an operand.
 bool isTensorLike(nb::handle object);
 bool isNumpyValue(nb::handle object);
+/// Takes over a DLPack capsule.
+Tensor importCapsule(nb::handle capsule, Copying copying);
 /// Without a type, Python's floats become F32.
 Tensor importArray(nb::handle object, std::optional<DType> dtype,
                    Copying copying = Copying::Always);

@@ -1,5 +1,6 @@
 // The module's entry point, and how the library lives in Python: lines, errors and the GIL.
 #include "compiler/lazy/evaluation.h"
+#include "compiler/lazy/packing.h"
 #include "compiler/lazy/program_cache.h"
 #include "compiler/lazy/trace.h"
 #include "python/bindings/bindings.h"
@@ -115,7 +116,12 @@ void bindEvaluation(nb::module_ &m) {
   m.def("_evaluate", [](const Tensors &tensors) { evaluate(tensors); }, "tensors"_a, AtCaller());
   m.def("_evaluate_into", &evaluateInto, "tensors"_a, "arrays"_a, AtCaller());
   m.def("_hide_folder", [](const Path &folder) { hiddenFolders.push_back(folder); }, "folder"_a);
-  m.def("_panel_bytes", &lazy::panelBytes);
+  m.def("_gains_from_packing", &lazy::gainsFromPacking, "rows"_a, "depth"_a, "columns"_a);
+  m.def("_pack", &lazy::pack, "matrix"_a, AtCaller());
+  m.def("_unpack", &lazy::unpack, "panels"_a, "columns"_a, AtCaller());
+  m.def(
+      "_borrow", [](nb::handle capsule) { return importCapsule(capsule, Copying::IfNeeded); },
+      "capsule"_a, AtCaller());
   m.def("_set_max_autotune", &lazy::setMaxAutotune, "is_on"_a);
   m.def(
       "_explain", [](const Tensors &tensors) { return explain(tensors); }, "tensors"_a, AtCaller());

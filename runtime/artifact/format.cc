@@ -24,7 +24,7 @@ constexpr std::string_view kMagic = "PLAITAOT";
 auto fieldsOf(ArrayType &x) { return std::tie(x.dtype, x.shape); }
 auto fieldsOf(Placement &x) { return std::tie(x.tileCounts, x.tileOfDevice, x.termOfDevice); }
 auto fieldsOf(BufferRef &x) { return std::tie(x.space, x.position, x.bytes); }
-auto fieldsOf(Launch &x) { return std::tie(x.kernel, x.tiles, x.buffers); }
+auto fieldsOf(Launch &x) { return std::tie(x.kernel, x.tasks, x.buffers); }
 auto fieldsOf(Copy &x) { return std::tie(x.from, x.to, x.bytes); }
 auto fieldsOf(CallRoutine &x) { return std::tie(x.routine, x.buffers); }
 auto fieldsOf(Collective::Part &x) { return std::tie(x.from, x.to, x.operandType); }

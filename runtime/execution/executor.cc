@@ -60,7 +60,7 @@ private:
   void advance(Device &device, Seat seat);
   size_t perform(const Device &device, Seat seat);
   void launch(const Device &device, Seat seat, PlaitKernel kernel, void *const *buffers,
-              int64_t tiles);
+              int64_t tasks);
   void callRoutine(const Device &device, Seat seat, int64_t routine, void *const *buffers);
 
   bool exchangeAssembledGroups(Seat seat);
@@ -253,7 +253,7 @@ size_t Run::perform(const Device &device, Seat seat) {
   const auto &action = plan.steps[device.step].action;
   if (const auto *step = std::get_if<Launch>(&action)) {
     launch(device, seat, plan.kernels[step->kernel], resolve(device, step->buffers).data(),
-           step->tiles);
+           step->tasks);
   } else if (const auto *step = std::get_if<Copy>(&action)) {
     std::byte *from = resolve(device, step->from), *to = resolve(device, step->to);
     seat.shareBytes(step->bytes, [&](int64_t begin, int64_t end) {
@@ -272,11 +272,11 @@ size_t Run::perform(const Device &device, Seat seat) {
 }
 
 void Run::launch(const Device &device, Seat seat, PlaitKernel kernel, void *const *buffers,
-                 int64_t tiles) {
+                 int64_t tasks) {
   static constexpr auto kParallelFor = [](PlaitWorker *base, PlaitKernel kernel,
-                                          void *const *buffers, int64_t tiles) {
+                                          void *const *buffers, int64_t tasks) {
     auto &worker = static_cast<Worker &>(*base);
-    worker.run.launch(worker.device, worker.seat, kernel, buffers, tiles);
+    worker.run.launch(worker.device, worker.seat, kernel, buffers, tasks);
   };
   static constexpr auto kCallRoutine = [](PlaitWorker *base, int64_t routine,
                                           void *const *buffers) {
@@ -284,7 +284,7 @@ void Run::launch(const Device &device, Seat seat, PlaitKernel kernel, void *cons
     worker.run.callRoutine(worker.device, worker.seat, routine, buffers);
   };
   // Captured by value, all that a helper needs comes to it in one cache line.
-  auto runTiles = [this, &device, &crew = seat.crew, kernel, buffers, memory = scratch.get(),
+  auto runTasks = [this, &device, &crew = seat.crew, kernel, buffers, memory = scratch.get(),
                    offsets = scratchOffsets.data(),
                    &control = control](int number, int64_t begin, int64_t end) {
     Worker worker{{memory + offsets[number], control.flag(), kParallelFor, kCallRoutine},
@@ -294,10 +294,10 @@ void Run::launch(const Device &device, Seat seat, PlaitKernel kernel, void *cons
     if (!control.mustEnd())
       kernel(buffers, begin, end, &worker);
   };
-  if (tiles == 1)
-    runTiles(seat.number, 0, 1);
+  if (tasks == 1)
+    runTasks(seat.number, 0, 1);
   else
-    seat.crew.parallelFor(seat.number, tiles, runTiles, program.seatsFor(tiles));
+    seat.crew.parallelFor(seat.number, tasks, runTasks, program.seatsFor(tasks));
 }
 
 void Run::callRoutine(const Device &device, Seat seat, int64_t routine, void *const *buffers) {

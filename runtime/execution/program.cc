@@ -108,7 +108,7 @@ void pruneScratchUses(Plan &plan) {
     uses.push_back({plan.hasParallelKernels ? INT64_MAX : 1, plan.scratchBytes});
   std::ranges::sort(uses, std::greater(), &ScratchUse::bytes);
   for (const ScratchUse &use : uses)
-    if (plan.scratchUses.empty() || use.tiles > plan.scratchUses.back().tiles)
+    if (plan.scratchUses.empty() || use.tasks > plan.scratchUses.back().tasks)
       plan.scratchUses.push_back(use);
 }
 
@@ -145,13 +145,13 @@ absl::StatusOr<Program> Program::prepare(Plan plan) {
   return program;
 }
 
-int64_t Program::seatsFor(int64_t tiles) const {
-  return std::clamp<int64_t>(tiles, 1, INT32_MAX) * devices.size();
+int64_t Program::seatsFor(int64_t tasks) const {
+  return std::clamp<int64_t>(tasks, 1, INT32_MAX) * devices.size();
 }
 
 int64_t Program::scratchBytesOf(int seat) const {
   for (const ScratchUse &use : plan.scratchUses)
-    if (seat < seatsFor(use.tiles))
+    if (seat < seatsFor(use.tasks))
       return alignedBytes(use.bytes);
   return 0;
 }

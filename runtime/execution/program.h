@@ -17,8 +17,8 @@ struct Program {
   /// Adds the program's needs, and the place of its largest buffer, to a failed allocation.
   absl::Status explainMemory(const absl::Status &failure) const;
 
-  /// How many of a crew's first seats may work on launches of `tiles`, over all devices.
-  int64_t seatsFor(int64_t tiles) const;
+  /// How many of a crew's first seats may work on launches of `tasks`, over all devices.
+  int64_t seatsFor(int64_t tasks) const;
   /// The scratch memory of that seat, which the largest kernel that it may work on decides.
   int64_t scratchBytesOf(int seat) const;
   /// One device's arena and shards, and its share of the scratch memory of at most `threads`.

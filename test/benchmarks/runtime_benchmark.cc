@@ -12,7 +12,7 @@ namespace {
 
 void doNothing(void *const *, int64_t, int64_t, PlaitWorker *) {}
 
-/// Two tiles that wait for each other, so that the time includes a helper's coming and going.
+/// Two tasks that wait for each other, so that the time includes a helper's coming and going.
 void meetInPairs(void *const *, int64_t, int64_t, PlaitWorker *) {
   alignas(128) static std::atomic<int64_t> arrivals = 0;
   for (int64_t mine = arrivals++; mine % 2 == 0 && arrivals == mine + 1;) {
@@ -32,15 +32,15 @@ void timeRuns(benchmark::State &state, const Plan &plan, int64_t steps) {
     benchmark::DoNotOptimize(executable.run(mesh, arguments).value());
 }
 
-Plan launches(int64_t count, PlaitKernel kernel, int64_t tiles) {
+Plan launches(int64_t count, PlaitKernel kernel, int64_t tasks) {
   Port port{{DType::F32, {1024}}, Placement::replicated(1, 1)};
-  Launch launch{0, tiles, {{BufferRef::Space::Argument}, {BufferRef::Space::Result}}};
+  Launch launch{0, tasks, {{BufferRef::Space::Argument}, {BufferRef::Space::Result}}};
   return {.arguments = {port},
           .results = {port},
           .steps = std::vector<Step>(count, {launch}),
           .kernels = {kernel},
           .scratchBytes = 4096,
-          .hasParallelKernels = tiles > 1};
+          .hasParallelKernels = tasks > 1};
 }
 
 void oneTile(benchmark::State &state) {
@@ -48,12 +48,12 @@ void oneTile(benchmark::State &state) {
 }
 BENCHMARK(oneTile)->ArgName("launches")->Arg(1)->Arg(100)->UseRealTime();
 
-void twoTiles(benchmark::State &state) {
+void twoTasks(benchmark::State &state) {
   if (usableThreads() < 2)
     return state.SkipWithError("needs two threads");
   timeRuns(state, launches(state.range(0), meetInPairs, 2), state.range(0));
 }
-BENCHMARK(twoTiles)->ArgName("launches")->Arg(1)->Arg(100)->UseRealTime();
+BENCHMARK(twoTasks)->ArgName("launches")->Arg(1)->Arg(100)->UseRealTime();
 
 /// No part of Plait: the least that asking another thread and getting its answer can cost.
 void cacheLineRoundTrip(benchmark::State &state) {

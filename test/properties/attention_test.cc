@@ -209,14 +209,6 @@ private:
   Value query, key, value, visible, kept, powers, total, weights, mixed, output;
 };
 
-void sweep(void (AttentionCase::*build)(), uint64_t count) {
-  for (uint64_t seed : seeds(count)) {
-    AttentionCase one(seed);
-    (one.*build)();
-    one.check("seed " + Twine(seed));
-  }
-}
-
 TEST(Attention, Forward) { sweep(&AttentionCase::forward, 16); }
 TEST(Attention, Backward) { sweep(&AttentionCase::backward, 8); }
 TEST(SlowAttention, Forward) { sweep(&AttentionCase::forward, 150); }

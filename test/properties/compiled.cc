@@ -35,6 +35,8 @@ std::shared_ptr<const void> copyBeforeGuardPage(ArrayRef<char> bytes) {
 absl::StatusOr<Literals> runCompiled(const Program &program, ::plait::PipelineOptions options) {
   options.verify = true;
   options.useCache = false;
+  // Most programs here are tiny, and both efforts of LLVM need testing.
+  options.hurriesIfTiny = options.cpu == "host";
   OwningOpRef<ModuleOp> graph = program.getModule().clone();
   DialectRegistry registry;
   ::plait::registerDialects(registry);

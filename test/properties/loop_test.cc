@@ -13,7 +13,7 @@ public:
   }
 
   void check(const Twine &name) {
-    SmallVector<Value> inits(random.between(1, 3));
+    SmallVector<Value> inits(random.between(1, 4));
     for (Value &init : inits)
       init = program.addIntegers(RankedTensorType::get(shape, element), random, 4);
     ValueRange results = repeat(b, random.between(0, 5), inits, [&](Value trip, ValueRange old) {
@@ -26,6 +26,10 @@ public:
       }
       if (random.oneIn(4))
         std::swap(carries.front(), carries.back());
+      // As a multistep method keeps its history.
+      if (random.oneIn(3))
+        for (size_t i = 0; i + 1 < carries.size(); ++i)
+          carries[i] = old[i + 1];
       return carries;
     });
     for (Value result : results)

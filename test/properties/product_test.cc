@@ -190,13 +190,6 @@ private:
   Type element, factor;
 };
 
-void sweep(Value (ProductCase::*build)(), uint64_t count) {
-  for (uint64_t seed : seeds(count)) {
-    ProductCase one(seed);
-    one.check((one.*build)(), "seed " + Twine(seed));
-  }
-}
-
 TEST(Products, Dots) { sweep(&ProductCase::dot, 100); }
 TEST(Products, StreamedDots) { sweep(&ProductCase::streamedDot, 8); }
 TEST(Products, ShardedDots) { sweep(&ProductCase::shardedDot, 50); }

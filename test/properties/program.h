@@ -89,6 +89,20 @@ ValueRange repeat(GraphBuilder &b, int64_t trips, SmallVector<Value> carries,
 /// The seeds from 0 up to `count`, or else those that PLAIT_SEEDS gives, as in "17" or "100-200".
 std::vector<uint64_t> seeds(uint64_t count);
 
+/// For each seed, makes a Case of it, has `build` write its graph, and calls its `check`.
+template <typename Case, typename Built>
+void sweep(Built (Case::*build)(), uint64_t count) {
+  for (uint64_t seed : seeds(count)) {
+    Case one(seed);
+    if constexpr (std::is_void_v<Built>) {
+      (one.*build)();
+      one.check("seed " + Twine(seed));
+    } else {
+      one.check((one.*build)(), "seed " + Twine(seed));
+    }
+  }
+}
+
 } // namespace mlir::plait::properties
 
 #endif

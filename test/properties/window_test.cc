@@ -126,13 +126,6 @@ private:
   Type element;
 };
 
-void sweep(Value (WindowCase::*build)(), uint64_t count) {
-  for (uint64_t seed : seeds(count)) {
-    WindowCase one(seed);
-    one.check((one.*build)(), "seed " + Twine(seed));
-  }
-}
-
 TEST(Windows, Pools) { sweep(&WindowCase::pool, 25); }
 TEST(Windows, Stencils) { sweep(&WindowCase::stencil, 25); }
 TEST(Windows, Convolutions) { sweep(&WindowCase::convolution, 15); }

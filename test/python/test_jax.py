@@ -73,6 +73,17 @@ class Transforms(JaxTest):
         per_row = jax.jit(jax.vmap(jax.value_and_grad(loss), (None, 0)))
         self.compare(lambda mesh: per_row(normal(6, 4), put(normal(8, 6), mesh, ("x", "y"))))
 
+    def test_complex_products_in_any_order_of_dimensions(self):
+        rng = np.random.default_rng(0)
+        for spec in ("mk,kn->mn", "km,nk->mn", "mbk,knb->bmn", "jmk,knj->mn", "k,kn->n", "m,n->mn"):
+            for sizes in ((40, 30, 9), (9, 30, 40), (5, 200, 3)):
+                size = dict(zip("mknbj", (*sizes, 3, 2), strict=True))
+                shapes = ([size[c] for c in term] for term in spec.split("->")[0].split(","))
+                x, y = (
+                    rng.integers(-9, 9, (*s, 2)).astype("f4").view("c8")[..., 0] for s in shapes
+                )
+                assert_array_equal(jnp.einsum(spec, x, y), np.einsum(spec, x, y))
+
     def test_op_by_op(self):
         self.compare(lambda _: jnp.sort(jnp.arange(7.0).at[2].set(9) * 2)[::-1].cumsum())
 
@@ -294,6 +305,12 @@ print(sum_up(jax.numpy.ones(jax.device_count(), int))[0])
         a = normal(4, 6)
         for view in (a.T, a[::-1, ::2], np.broadcast_to(a[0], (3, 6)), a[:0], a[1, 2]):
             assert_array_equal(jax.device_put(view), view)
+
+    def test_arrays_and_programs_report_row_major_layouts(self):
+        x = jnp.ones((2, 3, 4))
+        self.assertEqual(x.format.layout.major_to_minor, (0, 1, 2))
+        program = jax.jit(lambda x: x[0].T).lower(x).compile()
+        self.assertEqual(program.output_formats.layout.major_to_minor, (0, 1))
 
     def test_element_types(self):
         narrow = (ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.int4)

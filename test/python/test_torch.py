@@ -12,6 +12,7 @@ from torch.testing import assert_close
 from torch_checks import TorchTest, compiled, variables
 
 import plait
+from plait.torch import _exchange
 
 
 def compiles():
@@ -106,6 +107,35 @@ class Meaning(TorchTest):
             outcomes.append((x, *results))
         assert_close(*outcomes, check_stride=True)
 
+    def test_a_cache_is_updated_where_it_lies(self):
+        def step(cache, place, row):
+            before = cache[:, 0].sum()
+            cache.index_copy_(1, place, row)
+            return before, cache[:, :3].sum(1)
+
+        for make in (torch.ones, lambda *shape: torch.ones(shape[::-1]).permute(2, 1, 0)):
+            torch.compiler.reset()
+            ours, theirs, run = make(2, 500, 16), make(2, 500, 16), compiled(step)
+            address = ours.data_ptr()
+            for place in torch.tensor([[0], [2], [499]]):
+                row = torch.randn(2, 1, 16)
+                assert_close(run(ours, place, row), step(theirs, place, row))
+            with self.assertRaises(IndexError):
+                run(ours, torch.tensor([500]), row)
+            assert_close(ours, theirs, rtol=0, atol=0)
+            self.assertEqual(ours.data_ptr(), address)
+
+    def test_mutated_inputs_may_trade_values(self):
+        def swap(x, y):
+            old = x.clone()
+            x.copy_(y.flip(0))
+            y.copy_(old + 1)
+
+        ours, theirs = ([torch.arange(640.0), -torch.arange(640.0)] for _ in range(2))
+        compiled(swap)(*ours)
+        swap(*theirs)
+        assert_close(ours, theirs)
+
     def test_a_mutation_shows_in_an_overlapping_input(self):
         def run(x, y):
             x[1:].mul_(2)
@@ -121,9 +151,9 @@ class Meaning(TorchTest):
 
     def test_layouts_are_kept_and_not_copied(self):
         x = torch.randn(2, 3, 4, 5).to(memory_format=torch.channels_last)
-        with mock.patch.object(plait, "tensor", wraps=plait.tensor) as crossing:
+        with mock.patch.object(_exchange, "to_dlpack", wraps=_exchange.to_dlpack) as crossing:
             assert_close(compiled(lambda x: x.relu())(x), x.relu(), check_stride=True)
-        given = crossing.call_args.args[0]
+        given = crossing.call_args_list[0].args[0]
         self.assertTrue(given.is_contiguous() and given.data_ptr() == x.data_ptr())
 
     def test_results_and_gradients_can_grow(self):

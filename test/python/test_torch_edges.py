@@ -110,6 +110,13 @@ class Positions(TorchTest):
         x = torch.tensor([[[1, math.nan, 2, 3], [math.nan, 2, 3, 1]]])
         self.compare_exactly(lambda x: F.max_pool2d(x, 2, return_indices=True), x)
 
+    def test_wide_and_adaptive_pools(self):
+        def run(x):
+            adapted = F.adaptive_avg_pool2d(x, (13, 50)), F.adaptive_max_pool2d(x, (17, 9))
+            return *adapted, F.max_pool2d(x, 15, 2, 7), F.avg_pool2d(x, 21, 1, 10)
+
+        self.compare(run, *variables((2, 3, 47, 38)))
+
 
 class Sums(TorchTest):
     def test_narrow_scatters_add_up_in_float32(self):

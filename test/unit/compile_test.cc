@@ -83,8 +83,12 @@ TEST(Compiling, PlansRoomForOnlyAFewOfManyTemporaries) {
                       .value();
   // A radix sort's scratch holds the row, and two sets of keys and positions.
   constexpr int64_t kRowBytes = 4'000'000, kScratchBytes = 5 * kRowBytes;
-  EXPECT_LT(compile(module, {.useCache = false}).value().executable.peakBytes(),
-            3 * kRowBytes + kScratchBytes);
+  auto peakOn = [&](int threads) {
+    return compile(module, {.threads = threads, .useCache = false}).value().executable.peakBytes();
+  };
+  EXPECT_LT(peakOn(1), 3 * kRowBytes + kScratchBytes);
+  // Two threads sort a run each, and the runs take a row until they are merged.
+  EXPECT_LT(peakOn(2), 4 * kRowBytes + kScratchBytes);
 }
 
 TEST(Compiling, ReleasesTheCodeOfDroppedPrograms) {

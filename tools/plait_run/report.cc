@@ -65,7 +65,7 @@ std::string formatJson(const Compilation &compilation, const Outcome &outcome, i
   }
   add("devices", compilation.executable.deviceCount());
   add("kernels", statistics.kernels);
-  add("kernels_compiled", statistics.isCached ? 0 : statistics.kernels);
+  add("kernels_compiled", statistics.kernelsCompiled);
   add("peak_bytes", compilation.executable.peakBytes(threads));
   add("checks_passed", outcome.checksPassed);
   add("flops_per_device", statistics.flopsPerDevice);

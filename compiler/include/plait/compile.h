@@ -17,7 +17,9 @@ struct CompileOptions {
   int threads = 0;
   /// Whether keys that a mask hides from attention may be skipped, NaNs and all.
   bool skipMasked = true;
-  /// Whether to keep machine code in the disk cache, and to look for it there.
+  /// Whether a convolution may use Winograd's algorithm, which rounds differently.
+  bool winograd = true;
+  /// Whether to keep machine code in the cache, in memory and on disk, and to look for it there.
   bool useCache = true;
   /// Whether to time several tilings of each product, for up to about `autotuneSeconds` in all.
   bool maxAutotune = false;
@@ -40,8 +42,9 @@ struct CompileStatistics {
   int64_t flopsPerDevice = 0;
   /// By the collectives, each counted once.
   int64_t bytesSentPerDevice = 0;
-  /// Whether the machine code came from the disk cache.
+  /// Whether all the machine code came from the cache, and how many kernels did not.
   bool isCached = false;
+  int64_t kernelsCompiled = 0;
 };
 
 /// It does not depend on the module that it came from.

@@ -3,6 +3,7 @@
 #include "compiler/lazy/emission.h"
 #include "compiler/lazy/index_bounds.h"
 #include "compiler/lazy/ops/checks.h"
+#include "dialects/decompose/expression.h"
 #include "plait/ops/arithmetic.h"
 #include "plait/transforms.h"
 
@@ -14,14 +15,15 @@ using namespace lazy;
 
 namespace {
 
-/// Whether `x` comes before `y` in rising order, with NaN last.
-mlir::Value emitPrecedes(ir::GraphBuilder &b, mlir::Value x, mlir::Value y) {
-  mlir::Value isLess = b.compare(ir::Comparison::Lt, x, y);
+/// An integer that orders as `x` does, with NaN last. A sort by one such key has faster methods.
+mlir::Value emitOrderKey(ir::GraphBuilder &b, mlir::Value x) {
   if (!mlir::isa<mlir::FloatType>(ir::elementOf(x)))
-    return isLess;
-  mlir::Value onlySecondIsNan = b.binary(ir::BinaryKind::And, b.compare(ir::Comparison::Eq, x, x),
-                                         b.compare(ir::Comparison::Ne, y, y));
-  return b.binary(ir::BinaryKind::Or, isLess, onlySecondIsNan);
+    return x;
+  ir::decompose::Expr value(b,
+                            ir::isNarrowFloat(ir::elementOf(x)) ? b.convert(x, b.getF32Type()) : x);
+  ir::decompose::Expr bits = value.signedBits();
+  int64_t greatest = llvm::maxIntN(bits.width());
+  return select(isNan(value), greatest, select(bits < 0, -(bits & greatest), bits));
 }
 
 /// `bits` says whether the order is falling.
@@ -31,7 +33,9 @@ mlir::Value emitSort(const Emission &e) {
     mlir::Value first = scalars[0], second = scalars[e.operands.size()];
     if (e.operation.bits != 0)
       std::swap(first, second);
-    return llvm::SmallVector<mlir::Value>{emitPrecedes(body, first, second)};
+    first = emitOrderKey(body, first);
+    return llvm::SmallVector<mlir::Value>{
+        body.compare(ir::Comparison::Lt, first, emitOrderKey(body, second))};
   });
   return op.getResult(0);
 }

@@ -1,5 +1,6 @@
 // Ops that read or write at positions which are known only at run time.
 #include "dialects/plait/formula.h"
+#include "dialects/simd/memory.h"
 
 namespace mlir::plait {
 namespace {
@@ -72,6 +73,48 @@ void tieIndexing(FactorMap &map, ArrayRef<FactorMap::Tensor *> tables, ArrayRef<
     map.tie(others, size, dim < 0 ? unbatched : FactorKind::Parallel);
   }
 }
+
+/// Where an element lies, if its tensor is a view of one in a buffer.
+std::optional<simd::Address> locate(simd::IndexSpace &space, Value tensor, const Coordinates &at) {
+  auto [source, place] = followViews(space, tensor, at);
+  std::optional<simd::StridedTensor> stored = simd::StridedTensor::match(space, source);
+  if (!stored)
+    return std::nullopt;
+  return simd::Address{stored->memory, space.emit(stored->positionOf(place).uniformPart())};
+}
+
+/// No hardware can guess which rows of a large table come next. So each vector of a row prefetches
+/// its like in the row of an index that lies a little further on in memory.
+class RowPrefetcher : public ReadVisitor {
+public:
+  RowPrefetcher(ElementEmitter &emitter, int64_t rowBytes)
+      : emitter(emitter), ahead(std::clamp<int64_t>(kBytesAhead / rowBytes, 2, 16)) {}
+
+  IndexExpr position(Value indices, const Index &at, int64_t least, int64_t greatest) override {
+    std::optional<simd::Address> address = locate(emitter.space, indices, at.coordinates);
+    isKnown = address && at.width() == 1;
+    if (!address)
+      return least;
+    address->position =
+        simd::min(address->position + ahead, emitter.w.i64(address->memory.size - 1));
+    return emitter.space.variable(convert(simd::loadAt(*address), emitter.w.getI64Type()), least,
+                                  greatest);
+  }
+
+  void read(Value table, const Index &at) override {
+    std::optional<simd::Address> address = locate(emitter.space, table, at.coordinates);
+    int64_t bytes = at.width() * elementBytes(elementOf(table));
+    for (int64_t skip = 0; isKnown && address && skip < bytes; skip += simd::kCacheLine)
+      simd::prefetch(*address, emitter.w.i64(skip), /*isFar=*/false);
+  }
+
+private:
+  static constexpr int64_t kBytesAhead = 4096;
+
+  ElementEmitter &emitter;
+  int64_t ahead;
+  bool isKnown = false;
+};
 
 } // namespace
 
@@ -171,6 +214,9 @@ LogicalResult GatherOp::inferReturnTypes(MLIRContext *, std::optional<Location> 
   return success();
 }
 
+// An index is loaded, clamped and scaled.
+double GatherOp::countInstructions() { return 4; }
+
 Dims GatherOp::getBlockDims() { return otherDims(rankOf(getOperand()), getBatch()); }
 
 // A block that spans a whole dimension starts at 0 there, whatever its index says.
@@ -180,6 +226,16 @@ FactorMap GatherOp::getFactors() {
               MutableArrayRef(map.operands).drop_front(), map.results, getType().getShape(),
               getBatch(), /*reads=*/true);
   return map;
+}
+
+Elements GatherOp::emitElements(ElementEmitter &emitter, const Index &index) {
+  int64_t rowBytes = llvm::product_of(getSizes()) * elementBytes(elementOf(*this));
+  if (bytesOf(getOperand().getType()) > 2 * emitter.w.cpu().l2Bytes && getIndices().size() == 1 &&
+      2 * rowBytes >= simd::kCacheLine && !index.valid) {
+    RowPrefetcher prefetcher(emitter, rowBytes);
+    visitReads(prefetcher, index);
+  }
+  return emitWhatIsRead(*this, emitter, index);
 }
 
 void GatherOp::visitReads(ReadVisitor &visitor, const Index &index) {

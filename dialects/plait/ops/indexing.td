@@ -10,7 +10,8 @@ def Plait_DynamicSliceOp
   let hasFolder = 1;
 }
 
-def Plait_DynamicUpdateOp : Plait_Primitive<"dynamic_update", [AllTypesMatch<["operand", "result"]>]> {
+def Plait_DynamicUpdateOp : Plait_Primitive<"dynamic_update", [AllTypesMatch<["operand", "result"]>,
+                                                               Plait_Update, Plait_ReadsOnce]> {
   let summary = "Replaces a block, placed as in `dynamic_slice`";
   let arguments = (ins Plait_Tensor:$operand, Plait_Tensor:$update, Variadic<Plait_Tensor>:$starts);
   let assemblyFormat = !strconcat("$operand `[` $starts `]` `,` $update", Plait_Signature);
@@ -18,7 +19,7 @@ def Plait_DynamicUpdateOp : Plait_Primitive<"dynamic_update", [AllTypesMatch<["o
   let hasFolder = 1;
 }
 
-def Plait_GatherOp : Plait_Primitive<"gather", [InferTypeOpAdaptor], Plait_ViewFormula> {
+def Plait_GatherOp : Plait_Primitive<"gather", [InferTypeOpAdaptor, Plait_Instructions]> {
   let summary = "A block of the operand for each position of the indices";
   let description = [{
     There is at least one tensor of indices, and all have one shape, `B`. `indices[k]` gives the
@@ -39,7 +40,8 @@ def Plait_GatherOp : Plait_Primitive<"gather", [InferTypeOpAdaptor], Plait_ViewF
 }
 
 def Plait_ScatterOp : Plait_Op<"scatter", [Pure, Plait_Factors, IsolatedFromAbove,
-                                           AttrSizedOperandSegments]> {
+                                           AttrSizedOperandSegments, Plait_IsFusible, Plait_Update,
+                                           Plait_ReadsOnce]> {
   let summary = "Combines blocks of updates into tensors";
   let description = [{
     The mirror of `gather`: the updates have the shape of its result. Starts are not clamped, and

@@ -9,7 +9,7 @@ def Plait_PadOp : Plait_Primitive<"pad", [InferTypeOpAdaptor]> {
   let hasFolder = 1;
 }
 
-def Plait_ConcatenateOp : Plait_Primitive<"concatenate", [InferTypeOpAdaptor]> {
+def Plait_ConcatenateOp : Plait_Primitive<"concatenate", [InferTypeOpAdaptor, Plait_ReadsOnce]> {
   let summary = "Joins tensors along a dimension";
   let arguments = (ins Variadic<Plait_Tensor>:$inputs, I64Attr:$dim);
   let assemblyFormat = !strconcat("$inputs `dim` `=` $dim", Plait_Signature);

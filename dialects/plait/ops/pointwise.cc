@@ -269,8 +269,14 @@ OpFoldResult ConvertOp::fold(FoldAdaptor) {
 sharding::FactorMap ConvertOp::getFactors() { return sharding::FactorMap::pointwise(*this); }
 
 Elements ConvertOp::emitElements(ElementEmitter &emitter, const Index &index) {
-  Type from = elementOf(getOperand()), to = getType().getElementType();
-  Lanes x = emitter.number(getOperand(), index);
+  return emitConversion(emitter.element(getOperand(), index), elementOf(getOperand()),
+                        elementOf(*this));
+}
+
+Lanes emitConversion(Lanes x, Type from, Type to) {
+  if (from == to)
+    return x;
+  x = toArithmetic(x, from);
   if (to.isInteger(1))
     return x != 0;
   if (to.isInteger())
@@ -300,6 +306,22 @@ sharding::FactorMap BitcastOp::getFactors() { return sharding::FactorMap::pointw
 
 Elements BitcastOp::emitElements(ElementEmitter &emitter, const Index &index) {
   return bitcast(emitter.element(getOperand(), index), registerType(getType().getElementType()));
+}
+
+// Rough counts for AVX2.
+constexpr double kDivision = 5, kTranscendental = 20;
+
+double UnaryOp::countInstructions() {
+  if (getKind() < UnaryKind::Sqrt)
+    return 1;
+  return getKind() < UnaryKind::Cbrt ? 2 * kDivision : kTranscendental;
+}
+
+double BinaryOp::countInstructions() {
+  if (getKind() < BinaryKind::Div || getKind() > BinaryKind::Atan2)
+    return 1;
+  return getKind() == BinaryKind::Div && isa<FloatType>(elementOf(*this)) ? kDivision
+                                                                          : 2 * kTranscendental;
 }
 
 } // namespace mlir::plait

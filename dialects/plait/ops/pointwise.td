@@ -21,7 +21,7 @@ def Plait_Comparison : Plait_Enum<"Comparison", "a comparison", [
 class Plait_PointwiseOp<string mnemonic, list<Trait> traits = []>
     : Plait_Primitive<mnemonic, traits # [Plait_Pointwise], Plait_PointwiseFormula>;
 
-def Plait_UnaryOp : Plait_PointwiseOp<"unary", [AllTypesMatch<["operand", "result"]>]> {
+def Plait_UnaryOp : Plait_PointwiseOp<"unary", [AllTypesMatch<["operand", "result"]>, Plait_Instructions]> {
   let summary = "A function of each element";
   let description = [{
     `neg`, `abs` and `sign` take numbers, `not` booleans and integers, `popcount` and `clz`
@@ -32,7 +32,8 @@ def Plait_UnaryOp : Plait_PointwiseOp<"unary", [AllTypesMatch<["operand", "resul
   let hasVerifier = 1;
 }
 
-def Plait_BinaryOp : Plait_PointwiseOp<"binary", [AllTypesMatch<["lhs", "rhs", "result"]>]> {
+def Plait_BinaryOp : Plait_PointwiseOp<"binary", [AllTypesMatch<["lhs", "rhs", "result"]>,
+                                                  Plait_Instructions]> {
   let summary = "A function of each pair of elements";
   let description = [{
     Integers wrap. `x / 0` has all bits set and `x % 0` is `x`; the least integer divided by -1 is

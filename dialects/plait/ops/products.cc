@@ -1,17 +1,14 @@
-// Sums of products: the general dot and convolution.
+// Sums of products: the general dot and convolution, and the packed layout of their weights.
+#include "dialects/plait/builder.h"
 #include "dialects/plait/formula.h"
+
+#include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::plait {
 namespace {
 
 using sharding::FactorKind;
 using sharding::FactorMap;
-
-bool checkElements(const ShapeRule &rule, Value lhs, Value rhs) {
-  return rule.tensors({lhs, rhs}) &&
-         rule.require(elementOf(lhs) == elementOf(rhs), "element types differ: ", elementOf(lhs),
-                      " and ", elementOf(rhs));
-}
 
 bool checkPairs(const ShapeRule &rule, StringRef role, Value lhs, ArrayRef<int64_t> lhsDims,
                 Value rhs, ArrayRef<int64_t> rhsDims) {
@@ -49,8 +46,13 @@ std::pair<Coordinates, Coordinates> factorsAt(const Product &product, const Inde
 }
 
 /// One element of a product, by a plain loop over its depth.
-Lanes emitSum(ElementEmitter &emitter, const Product &product, const Index &index) {
-  Type element = elementOf(product.lhs);
+Lanes emitSum(ElementEmitter &emitter, IsProduct op, const Index &index) {
+  Product product = op.getProduct();
+  Type element = elementOf(op->getResult(0));
+  auto factor = [&](Value tensor, const Index &at) {
+    return toArithmetic(emitConversion(emitter.element(tensor, at), elementOf(tensor), element),
+                        element);
+  };
   auto step = [&](const Coordinates &term, ArrayRef<Lanes> sum) -> LanesList {
     Lanes inside = emitter.w.boolean(true);
     auto [left, right] = factorsAt(
@@ -58,9 +60,9 @@ Lanes emitSum(ElementEmitter &emitter, const Product &product, const Index &inde
           return emitWindowPosition(emitter, product.window[i], shapeOf(product.lhs)[1 + i], at,
                                     offset, inside);
         });
-    Lanes x = emitter.number(product.lhs, index.with(left).where(inside));
+    Lanes x = factor(product.lhs, index.with(left).where(inside));
     x = select(inside, x, x.constant(0));
-    Lanes y = emitter.number(product.rhs, index.with(right));
+    Lanes y = factor(product.rhs, index.with(right));
     return {element.isInteger(1) ? (x & y) | sum[0] : mulAdd(x, y, sum[0])};
   };
   Lanes zero = emitter.w.constant(emitter.w.getZeroAttr(arithmeticType(element)));
@@ -94,9 +96,21 @@ double shareOnInput(const WindowDim &window, int64_t size) {
   return static_cast<double>(hits) / static_cast<double>(positions * window.size);
 }
 
-double countTerms(IsProduct op) {
-  return static_cast<double>(llvm::product_of(op.getProduct().depth)) *
-         static_cast<double>(countOf(op->getResult(0)));
+double depthOf(IsProduct op) {
+  return static_cast<double>(llvm::product_of(op.getProduct().depth));
+}
+
+/// Where an element of the panels lies in the matrices, or would if they had more columns.
+Index inMatrices(PackOp op, Index index) {
+  Coordinates &at = index.coordinates;
+  IndexExpr lane = at.pop_back_val(), step = at.pop_back_val(), panel = at.pop_back_val();
+  at.append({step, panel * op.getWidthAttr().getInt() + lane});
+  return index;
+}
+
+/// The inferred type has the elements of lhs, but the result may have any.
+bool haveSameShapes(TypeRange first, TypeRange second) {
+  return succeeded(verifyCompatibleShapes(first, second));
 }
 
 } // namespace
@@ -107,7 +121,7 @@ LogicalResult DotOp::inferReturnTypes(MLIRContext *, std::optional<Location> loc
   Value lhs = op.getLhs(), rhs = op.getRhs();
   Dims lhsUsed = concat(op.getLhsBatch(), op.getLhsContracted());
   Dims rhsUsed = concat(op.getRhsBatch(), op.getRhsContracted());
-  if (!checkElements(rule, lhs, rhs) || !rule.dims("lhs", lhsUsed, rankOf(lhs)) ||
+  if (!rule.tensors({lhs, rhs}) || !rule.dims("lhs", lhsUsed, rankOf(lhs)) ||
       !rule.dims("rhs", rhsUsed, rankOf(rhs)) ||
       !checkPairs(rule, "batch", lhs, op.getLhsBatch(), rhs, op.getRhsBatch()) ||
       !checkPairs(rule, "contracted", lhs, op.getLhsContracted(), rhs, op.getRhsContracted()))
@@ -150,10 +164,14 @@ Product DotOp::getProduct() {
           dimRange(0, rankOf(*this))};
 }
 
-double DotOp::countMultiplyAdds() { return countTerms(*this); }
+bool DotOp::isCompatibleReturnTypes(TypeRange x, TypeRange y) { return haveSameShapes(x, y); }
+
+double DotOp::countTerms() { return depthOf(*this); }
+
+double DotOp::countMultiplyAdds() { return countTerms() * static_cast<double>(countOf(*this)); }
 
 Elements DotOp::emitElements(ElementEmitter &emitter, const Index &index) {
-  return emitSum(emitter, getProduct(), index);
+  return emitSum(emitter, *this, index);
 }
 
 void DotOp::visitReads(ReadVisitor &visitor, const Index &index) {
@@ -164,7 +182,7 @@ LogicalResult ConvolutionOp::inferReturnTypes(MLIRContext *, std::optional<Locat
                                               Adaptor op, SmallVectorImpl<Type> &results) {
   ShapeRule rule(location, "convolution");
   Value lhs = op.getLhs(), rhs = op.getRhs();
-  if (!checkElements(rule, lhs, rhs))
+  if (!rule.tensors({lhs, rhs}))
     return failure();
   int64_t spatial = rankOf(lhs) - 3;
   if (spatial < 0 || rankOf(rhs) != rankOf(lhs))
@@ -225,19 +243,83 @@ Product ConvolutionOp::getProduct() {
           getWindow()};
 }
 
+bool ConvolutionOp::isCompatibleReturnTypes(TypeRange x, TypeRange y) {
+  return haveSameShapes(x, y);
+}
+
+double ConvolutionOp::countTerms() { return depthOf(*this); }
+
 double ConvolutionOp::countMultiplyAdds() {
   double share = 1;
   for (auto [dim, window] : llvm::enumerate(getWindow()))
     share *= shareOnInput(window, shapeOf(getLhs())[dim + 1]);
-  return share * countTerms(*this);
+  return share * countTerms() * static_cast<double>(countOf(*this));
 }
 
 Elements ConvolutionOp::emitElements(ElementEmitter &emitter, const Index &index) {
-  return emitSum(emitter, getProduct(), index);
+  return emitSum(emitter, *this, index);
 }
 
 void ConvolutionOp::visitReads(ReadVisitor &visitor, const Index &index) {
   visitFactors(visitor, getProduct(), index);
+}
+
+void convertFactors(IsProduct op) {
+  GraphBuilder b(op);
+  for (OpOperand &operand : op->getOpOperands())
+    operand.set(b.convert(operand.get(), elementOf(op->getResult(0))));
+}
+
+LogicalResult PackOp::inferReturnTypes(MLIRContext *, std::optional<Location> location, Adaptor op,
+                                       SmallVectorImpl<Type> &results) {
+  ShapeRule rule(location, "pack");
+  int64_t width = op.getWidthAttr().getInt();
+  if (!rule.tensors(op.getOperand()) || !rule.list("the width", width, 1, 1) ||
+      !rule.require(rankOf(op.getOperand()) >= 2, "the operand must have at least 2 dimensions"))
+    return failure();
+  ArrayRef<int64_t> shape = shapeOf(op.getOperand());
+  Dims panels{llvm::divideCeilSigned(shape.back(), width), shape.end()[-2], width};
+  results.push_back(typeOf(op.getOperand()).clone(concat(shape.drop_back(2), panels)));
+  return success();
+}
+
+// A shard's panels would be cut at other columns, so matrices stay whole.
+FactorMap PackOp::getFactors() { return FactorMap(*this); }
+
+Elements PackOp::emitElements(ElementEmitter &emitter, const Index &index) {
+  Index source = inMatrices(*this, index);
+  Lanes inside = emitter.space.within(source.coordinates.back(), 0, shapeOf(getOperand()).back());
+  Lanes element = emitter.element(getOperand(), source.where(inside));
+  return select(inside, element, element.constant(0));
+}
+
+void PackOp::visitReads(ReadVisitor &visitor, const Index &index) {
+  visitor.read(getOperand(), inMatrices(*this, index));
+}
+
+LogicalResult UnpackOp::inferReturnTypes(MLIRContext *, std::optional<Location> location,
+                                         Adaptor op, SmallVectorImpl<Type> &results) {
+  ShapeRule rule(location, "unpack");
+  int64_t columns = op.getColumnsAttr().getInt();
+  if (!rule.tensors(op.getOperand()) || !rule.list("the columns", columns, 1, 0) ||
+      !rule.require(rankOf(op.getOperand()) >= 3, "the operand must have at least 3 dimensions"))
+    return failure();
+  ArrayRef<int64_t> shape = shapeOf(op.getOperand());
+  if (columns > shape.end()[-3] * shape.back())
+    return rule.error("panels of ", describeShape(shape), " do not hold ", columns, " columns");
+  results.push_back(
+      typeOf(op.getOperand()).clone(concat(shape.drop_back(3), {shape.end()[-2], columns})));
+  return success();
+}
+
+FactorMap UnpackOp::getFactors() { return FactorMap(*this); }
+
+void UnpackOp::visitReads(ReadVisitor &visitor, const Index &index) {
+  Coordinates at = index.coordinates;
+  IndexExpr column = at.pop_back_val(), step = at.pop_back_val();
+  int64_t width = shapeOf(getOperand()).back();
+  at.append({column / width, step, column % width});
+  visitor.read(getOperand(), index.with(at));
 }
 
 } // namespace mlir::plait

@@ -28,6 +28,22 @@ Value emitDotGradient(Backward &b, Value g, const Side &own, const Side &other, 
   return b.transpose(product, invertPermutation(sources));
 }
 
+void packGradient(PackOp op, Backward &b) {
+  b.contribute(op.getOperand(), [&]() -> Value {
+    return UnpackOp::create(b, b.gradientOf(op), shapeOf(op.getOperand()).back());
+  });
+}
+
+void unpackGradient(UnpackOp op, Backward &b) {
+  b.contribute(op.getOperand(), [&] {
+    ArrayRef<int64_t> shape = shapeOf(op.getOperand());
+    int64_t dim = std::ssize(shape) - 3;
+    Value panels = PackOp::create(b, b.gradientOf(op), shape.back());
+    return b.padDim(panels, b.constant(elementOf(op), 0), dim, 0,
+                    shape[dim] - shapeOf(panels)[dim]);
+  });
+}
+
 void dotGradient(DotOp op, Backward &b) {
   int64_t batchRank = std::ssize(op.getLhsBatch());
   Side lhs{op.getLhs(), Dims(op.getLhsBatch()), Dims(op.getLhsContracted()), op.getLhsFree(),
@@ -73,7 +89,7 @@ void convolutionGradient(ConvolutionOp op, Backward &b) {
 } // namespace
 
 void attachProductRules(MLIRContext &context) {
-  attachRules<dotGradient, convolutionGradient>(context);
+  attachRules<dotGradient, convolutionGradient, packGradient, unpackGradient>(context);
 }
 
 } // namespace mlir::plait::autodiff

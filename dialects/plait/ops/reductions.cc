@@ -71,6 +71,10 @@ LogicalResult ReduceOp::inferReturnTypes(MLIRContext *, std::optional<Location> 
 
 LogicalResult ReduceOp::verify() { return verifyScalarBody(*this, getInputs()); }
 
+double ReduceOp::countTerms() {
+  return static_cast<double>(llvm::product_of(pick(shapeOf(getInputs()[0]), getDims())));
+}
+
 FactorMap ReduceOp::getFactors() {
   FactorMap map(*this);
   size_t kept = 0;
@@ -120,6 +124,8 @@ LogicalResult ReduceWindowOp::verify() { return verifyScalarBody(*this, getInput
 
 SmallVector<WindowDim> ReduceWindowOp::getWindow() { return windowOf(*this, getSizes()); }
 
+double ReduceWindowOp::countTerms() { return static_cast<double>(llvm::product_of(getSizes())); }
+
 FactorMap ReduceWindowOp::getFactors() {
   SmallVector<WindowDim> window = getWindow();
   return FactorMap::pointwise(*this, [&](size_t dim) { return !window[dim].isTrivial(); });
@@ -166,6 +172,8 @@ LogicalResult ScanOp::inferReturnTypes(MLIRContext *, std::optional<Location> lo
 
 LogicalResult ScanOp::verify() { return verifyScalarBody(*this, getInputs()); }
 
+double ScanOp::countInstructions() { return kScanInstructions; }
+
 FactorMap ScanOp::getFactors() {
   return FactorMap::pointwise(*this, [&](size_t dim) { return dim == getDim(); });
 }
@@ -182,6 +190,10 @@ LogicalResult SortOp::inferReturnTypes(MLIRContext *, std::optional<Location> lo
 LogicalResult SortOp::verify() {
   Type verdict = scalarType(IntegerType::get(getContext(), 1));
   return verifyScalarBody(*this, getInputs(), verdict);
+}
+
+double SortOp::countInstructions() {
+  return kMergeInstructions * std::log2(2 + shapeOf(getResult(0))[getDim()]);
 }
 
 FactorMap SortOp::getFactors() {

@@ -17,14 +17,14 @@ class Plait_Reduction<string mnemonic, list<Trait> traits = []>
   let hasVerifier = 1;
 }
 
-def Plait_ReduceOp : Plait_Reduction<"reduce", [Plait_Formula]> {
+def Plait_ReduceOp : Plait_Reduction<"reduce", [Plait_Formula, Plait_Terms]> {
   let summary = "Combines the elements along some dimensions, given in increasing order";
   let arguments = !con(tensors, (ins DenseI64ArrayAttr:$dims));
   let assemblyFormat = !strconcat(
       "$inputs `init` $inits `dims` `=` $dims", Plait_Signature, " $body");
 }
 
-def Plait_ReduceWindowOp : Plait_Reduction<"reduce_window", [Plait_Formula]> {
+def Plait_ReduceWindowOp : Plait_Reduction<"reduce_window", [Plait_Formula, Plait_Terms]> {
   let summary = "Combines the elements of each window";
   let description = "As `reduce`. Padding and the holes of `input_dilation` contribute nothing.";
   let arguments = !con(tensors, (ins DenseI64ArrayAttr:$sizes), Plait_WindowAttributes);
@@ -34,14 +34,15 @@ def Plait_ReduceWindowOp : Plait_Reduction<"reduce_window", [Plait_Formula]> {
   }];
 }
 
-def Plait_ScanOp : Plait_Reduction<"scan"> {
+def Plait_ScanOp : Plait_Reduction<"scan", [Plait_Instructions]> {
   let summary = "Running results along a dimension, each including its own element";
   let arguments = !con(tensors, (ins I64Attr:$dim, UnitAttr:$reverse));
   let assemblyFormat = !strconcat(
       "$inputs `init` $inits `dim` `=` $dim (`reverse` $reverse^)?", Plait_Signature, " $body");
 }
 
-def Plait_SortOp : Plait_Op<"sort", [Pure, Plait_Factors, IsolatedFromAbove, InferTypeOpAdaptor]> {
+def Plait_SortOp : Plait_Op<"sort", [Pure, Plait_Factors, IsolatedFromAbove, InferTypeOpAdaptor,
+                                     Plait_Instructions]> {
   let summary = "Sorts tensors together along a dimension, stably";
   let description = [{
     The body takes one element of each input at a first position, then one of each at a second, and

@@ -84,4 +84,5 @@ def backend(
             inference_compiler=compiler(freezes=chosen.freeze),
             partition_fn=_partition,
             decompositions=decompositions(),
+            keep_inference_input_mutations=True,
         )(graph, example_inputs)

@@ -13,7 +13,7 @@ aten = torch.ops.aten
 
 # These belong to Core ATen, but PyTorch can decompose them too.
 _CORE_BUT_DECOMPOSED = """
-    _adaptive_avg_pool2d _native_batch_norm_legit _native_batch_norm_legit_functional
+    _native_batch_norm_legit _native_batch_norm_legit_functional
     _native_batch_norm_legit_no_training native_batch_norm native_batch_norm_backward
     native_group_norm native_group_norm_backward native_layer_norm_backward native_dropout_backward
     col2im elu grid_sampler_2d hardtanh leaky_relu reflection_pad1d reflection_pad2d

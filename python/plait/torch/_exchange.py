@@ -29,6 +29,8 @@ def inverse(order: Sequence[int]) -> list[int]:
 
 def in_memory_order(tensor: Any) -> tuple[Any, Order]:
     """The tensor, transposed so that it is row-major if any transpose of it is."""
+    if tensor.is_contiguous() and not tensor.is_neg():
+        return tensor, None
     tensor = tensor.detach().resolve_neg()
     order = None if tensor.is_contiguous() else order_of(tensor.stride())
     return (tensor, None) if order is None else (tensor.permute(order), order)
@@ -39,8 +41,8 @@ def share(tensor: Any) -> plait.Tensor:
 
     Booleans cross as bytes: to PyTorch any byte but 0 is true, where Plait expects a 1.
     """
-    return plait.tensor(
-        tensor.view(torch.uint8) if tensor.dtype is torch.bool else tensor, copy=None
+    return _core._borrow(
+        to_dlpack(tensor.view(torch.uint8) if tensor.dtype is torch.bool else tensor)
     )
 
 
@@ -62,6 +64,13 @@ def blank_for(tensor: plait.Tensor, order: Order, dtype: Any) -> tuple[Any, obje
     """
     blank = torch.empty(tensor.shape, dtype=dtype, device="cpu")
     return _in_logical_order(blank, order), to_dlpack(blank)
+
+
+def capsule_over(tensor: Any, order: Order) -> object | None:
+    """A capsule through which a result that lies in `order` overwrites the tensor, if it can."""
+    source, own_order = in_memory_order(tensor)
+    is_plain = source.is_contiguous() and not tensor.is_neg()
+    return to_dlpack(source) if is_plain and own_order == order else None
 
 
 def give(tensor: plait.Tensor, order: Order) -> Any:

@@ -16,10 +16,6 @@ from plait.torch._recording import Recording, raise_faults
 aten = torch.ops.aten
 
 
-# With up to this many rows, a product streams its weights, and gains nothing from panels.
-_FEW_ROWS = 12
-
-
 def _is_filter(node: Node, user: Node) -> bool:
     is_convolution = user.target is aten.convolution.default and user.args[1] is node
     return is_convolution and not user.args[6] and user.args[8] == 1
@@ -28,18 +24,16 @@ def _is_filter(node: Node, user: Node) -> bool:
 def _is_right_factor(node: Node, user: Node) -> bool:
     if user.target not in (aten.mm.default, aten.addmm.default) or user.args[-1] is not node:
         return False
-    rows = user.meta["val"].shape[0]
-    return not isinstance(rows, int) or rows > _FEW_ROWS
+    sizes = (user.meta["val"].shape[0], *node.meta["val"].shape)
+    return not all(isinstance(n, int) for n in sizes) or _core._gains_from_packing(*sizes)
 
 
 @dataclasses.dataclass
 class _Panels:
-    """Keeps a tensor, transposed to `order`, as the matrix that a product reads: cut into panels
-    of columns, each in one piece. The compiler sees through `unpack`, and reads them in place."""
+    """Keeps a tensor, transposed to `order`, as the matrix that a product reads: in panels."""
 
     shape: tuple[int, ...]
     order: Sequence[int]
-    width: int
 
     @classmethod
     def suiting(cls, node: Node) -> Self | None:
@@ -52,16 +46,13 @@ class _Panels:
             return None
         if not all(isinstance(size, int) and size > 0 for size in example.shape):
             return None
-        shape = tuple(example.shape[dim] for dim in order)
-        return cls(shape, order, min(_core._panel_bytes() // max(example.itemsize, 4), shape[-1]))
+        return cls(tuple(example.shape[dim] for dim in order), order)
 
     def pack(self, tensor: plait.Tensor) -> plait.Tensor:
-        matrix = plait.transpose(tensor, self.order).reshape(-1, self.shape[-1])
-        matrix = plait.pad(matrix, [(0, 0), (0, -self.shape[-1] % self.width)])
-        return matrix.reshape(len(matrix), -1, self.width).swapaxes(0, 1)
+        return _core._pack(plait.transpose(tensor, self.order).reshape(-1, self.shape[-1]))
 
     def unpack(self, panels: plait.Tensor) -> plait.Tensor:
-        matrix = panels.swapaxes(0, 1).reshape(panels.shape[1], -1)[:, : self.shape[-1]]
+        matrix = _core._unpack(panels, self.shape[-1])
         return plait.transpose(matrix.reshape(self.shape), inverse(self.order))
 
 
@@ -90,7 +81,7 @@ class Freezing:
 
     def _record(self, weights: Sequence[plait.Tensor]) -> tuple[list[plait.Tensor], Faults]:
         """Apart from prepare, since whatever is still referred to there would be computed too."""
-        recording = Recording(dict(zip(self.weights, weights, strict=True)))
+        recording = Recording(dict(zip(self.weights, weights, strict=True)), {})
         recording.add(self.once)
         tensors = [
             panels.pack(recording.values[node]) if panels else recording.values[node]

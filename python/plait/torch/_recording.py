@@ -1,12 +1,14 @@
 """Records ATen nodes on lazy tensors."""
 
+import functools
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from torch.fx import Node
 from torch.fx.node import map_arg
 
+import plait
 from plait.torch._exchange import DTYPES
 from plait.torch._ops import RULES, Call, Faults
 from plait.torch._source import caller_at
@@ -26,13 +28,19 @@ def raise_faults(faults: Faults) -> None:
 
 
 class Recording:
-    def __init__(self, values: dict[Node, Any]) -> None:
-        self.values = values
+    def __init__(self, values: dict[Node, Any], overwritten: Mapping[Node, Node]) -> None:
+        """`overwritten` has the input that a node's value will replace, if any."""
+        self.values, self.overwritten = values, overwritten
         self.faults: Faults = {}
 
     def add(self, nodes: Iterable[Node]) -> None:
         for node in nodes:
             self.values[node] = caller_at(node)(self._record, node)
+            if node in self.overwritten and self.faults:
+                # PyTorch would have raised its error before writing anything.
+                has_failed = functools.reduce(operator.or_, self.faults.values())
+                old = self.values[self.overwritten[node]]
+                self.values[node] = plait.where(has_failed, old, self.values[node])
 
     def _record(self, node: Node) -> Any:
         args, kwargs = map_arg((node.args, node.kwargs), self.values.__getitem__)

@@ -1,8 +1,7 @@
 """Nodes of an ATen graph that run as one program of Plait's."""
 
-import contextlib
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -12,21 +11,13 @@ from torch.utils.weak import WeakIdKeyDictionary
 import plait
 from plait import _core
 from plait.torch._changes import Snapshot
-from plait.torch._exchange import Order, blank_for, give, order_of, restore
+from plait.torch._exchange import Order, blank_for, capsule_over, give, order_of, restore
 from plait.torch._freezing import Freezing
 from plait.torch._marks import any_marked, take
 from plait.torch._ops import Faults
 from plait.torch._recording import Recording, raise_faults
+from plait.torch._sides import find_overwritten_inputs
 from plait.torch._source import caller_at
-
-
-@contextlib.contextmanager
-def _tuning(max_autotune: bool) -> Iterator[None]:
-    before = _core._set_max_autotune(max_autotune)
-    try:
-        yield
-    finally:
-        _core._set_max_autotune(before)
 
 
 def _eager_order(node: Node) -> Order:
@@ -55,7 +46,12 @@ class Segment:
         self.all_input_nodes = list(
             dict.fromkeys(x for node in nodes for x in node.all_input_nodes if x not in inside)
         )
-        self.results = [node for node in nodes if any(user not in inside for user in node.users)]
+        # For a result that is only copied into an input, that input. Plait pairs the memory of such
+        # inputs with results in order, so these come first.
+        self.overwritten = find_overwritten_inputs(self.all_input_nodes, inside)
+        used = (node for node in nodes if any(user not in inside for user in node.users))
+        self.results = list(dict.fromkeys([*self.overwritten, *used]))
+        self.targets = set(self.overwritten.values())
         self.result_orders = [_eager_order(node) for node in self.results]
         self.weights = [node for node in self.all_input_nodes if node in weights]
         self.arguments = [node for node in self.all_input_nodes if node not in weights]
@@ -63,33 +59,50 @@ class Segment:
         self.freezing = Freezing(nodes, self.weights, self.results)
         # By the first weight: Dynamo uses one graph for all the modules of one structure.
         self.prepared = WeakIdKeyDictionary()
-        self.replay = plait.compile(self._record, static_argnums=(0, 1))
+        self.replay = _core._Replays().call
 
     def run(self, values: dict[Node, Any]) -> None:
         """Adds the results to `values`."""
         weights = [values[node] for node in self.weights]
         # A marked tensor is read at each call, and panels would cross its shards.
         freezes = bool(weights) and not any_marked(weights)
-        tensors, facts = [], []
+        tensors, kept, facts = [], [], []
         for node in self.arguments if freezes else self.all_input_nodes:
             value = values[node]
             if isinstance(value, torch.Tensor):
-                tensor, value = self.callers[node](take, value)
-                tensors.append(tensor)
+                value = self.callers[node](take, value)
+                tensors.append(value[0])
+                if node not in self.targets:
+                    kept.append(value[0])
+                value = value[1]
             facts.append(value)
-        prepared = self._prepare(weights) if freezes else []
-        results, faults = self.replay(tuple(facts), freezes, tensors, prepared)
-        outputs = list(zip(self.results, results, self.result_orders, strict=True))
-        capsules: list[object] = [None] * len(outputs)
-        for i, (node, result, order) in enumerate(outputs):
-            if node in self.exposed:
-                values[node], capsules[i] = blank_for(result, order, node.meta["val"].dtype)
-        with _tuning(self.max_autotune):
+        results, faults = self.replay(
+            lambda both: self._record(facts, freezes, *both),
+            (tensors, self._prepare(weights) if freezes else []),
+            (freezes, *facts),
+        )
+        # Only an input that nothing refers to any more gives its memory to a result.
+        tensors.clear()
+
+        capsules: list[object] = []
+        for node, result, order in zip(self.results, results, self.result_orders, strict=True):
+            capsule = None
+            if node in self.overwritten:
+                values[node] = values[self.overwritten[node]]
+                capsule = capsule_over(values[node], order)
+            elif node in self.exposed:
+                values[node], capsule = blank_for(result, order, node.meta["val"].dtype)
+            capsules.append(capsule)
+        was_tuning = _core._set_max_autotune(self.max_autotune)
+        try:
             _core._evaluate_into([*results, *faults.values()], capsules)
-        raise_faults(faults)
-        for node, result, order in outputs:
-            if node not in self.exposed:
-                values[node] = give(result, order)
+        finally:
+            _core._set_max_autotune(was_tuning)
+        if faults:
+            raise_faults(faults)
+        for i, capsule in enumerate(capsules):
+            if capsule is None:
+                values[self.results[i]] = give(results[i], self.result_orders[i])
 
     def _prepare(self, weights: list[Any]) -> list[plait.Tensor]:
         known: _Prepared | None = self.prepared.get(weights[0])
@@ -104,13 +117,13 @@ class Segment:
 
     def _record(
         self,
-        facts: tuple[Any, ...],
+        facts: list[Any],
         freezes: bool,
         tensors: list[plait.Tensor],
         prepared: list[plait.Tensor],
     ) -> tuple[list[plait.Tensor], Faults]:
         """`facts` has each tensor's order in memory, and the value of any other argument."""
-        recording = Recording(self.freezing.unpack(prepared) if freezes else {})
+        recording = Recording(self.freezing.unpack(prepared) if freezes else {}, self.overwritten)
         arguments, rest = self.arguments if freezes else self.all_input_nodes, iter(tensors)
         for node, fact in zip(arguments, facts, strict=True):
             example = node.meta.get("val")

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch._ops import HigherOrderOperator
 from torch.fx import Graph, Node
+from torch.fx.experimental.symbolic_shapes import statically_known_true, sym_eq
 from torch.utils._pytree import tree_leaves
 
 from plait.torch._exchange import DTYPES
@@ -51,6 +52,24 @@ def with_bases(nodes: Iterable[Any]) -> set[Node]:
     return found
 
 
+def find_overwritten_inputs(inputs: Iterable[Node], nodes: set[Node]) -> dict[Node, Node]:
+    """Those of `nodes` that may be computed in the memory of an input of the graph, with the input.
+
+    AOTAutograd writes an update of an input as a new value, and a copy of that at the end.
+    """
+    found = {}
+    for target in inputs:
+        others = [user for user in target.users if user not in nodes]
+        if target.op != "placeholder" or [x.target for x in others] != [aten.copy_.default]:
+            continue
+        written, value = others[0].args[:2]
+        if written is target and value in nodes and set(value.users) - nodes == {others[0]}:
+            old, new = target.meta["val"], value.meta["val"]
+            if old.dtype == new.dtype and statically_known_true(sym_eq(old.shape, new.shape)):
+                found[value] = target
+    return found
+
+
 def _suits_plait(node: Node) -> bool:
     node = _producer(node)
     rule = RULES.get(node.target) if node.op == "call_function" else None
@@ -90,7 +109,7 @@ def _falls_back(node: Node) -> bool:
     """Whether PyTorch computes something here only because Plait cannot."""
     return (
         node.op == "call_function"
-        and node.target not in (operator.getitem, *_BLANKS, *_ON_MEMORY)
+        and node.target not in (operator.getitem, aten.copy_.default, *_BLANKS, *_ON_MEMORY)
         and bool(_tensors_of(node))
         and not is_random(_producer(node))
         and not _is_view(node)

@@ -16,7 +16,7 @@ enum {
 
 struct PlaitWorker;
 
-/* Computes the tiles [begin, end). Tiles are independent: any thread may run any range, in any
+/* Computes the tasks [begin, end). Tasks are independent: any thread may run any range, in any
  * order, and the result is the same. A kernel touches no byte outside its buffers and scratch. */
 typedef void (*PlaitKernel)(void *const *buffers, int64_t begin, int64_t end,
                             struct PlaitWorker *worker);
@@ -28,9 +28,9 @@ struct PlaitWorker {
   void *scratch;
   /* Becomes nonzero when the run must end. Native loops poll it with a relaxed atomic load. */
   const int32_t *cancelled;
-  /* Runs the tiles [0, tiles) of `kernel` on the team, the caller included, and waits for them. */
+  /* Runs the tasks [0, tasks) of `kernel` on the team, the caller included, and waits for them. */
   void (*parallelFor)(struct PlaitWorker *worker, PlaitKernel kernel, void *const *buffers,
-                      int64_t tiles);
+                      int64_t tasks);
   /* Runs the plan's routine number `routine` on its operands followed by its results. A failure
    * is recorded as the run's error, and sets *cancelled. */
   void (*callRoutine)(struct PlaitWorker *worker, int64_t routine, void *const *buffers);

@@ -16,13 +16,14 @@ struct Program;
 struct RunOptions {
   /// The most threads that may work on the run, the caller included. 0 means usableThreads().
   int threads = 0;
-  /// Stopping it ends the run with a Cancelled error, once the tiles and routines under way are
+  /// Stopping it ends the run with a Cancelled error, once the tasks and routines under way are
   /// done.
   std::stop_token stop;
   /// If not null, it is given the time of each step. It must outlive the run.
   Profile *profile = nullptr;
-  /// Empty, or for each result null or aligned memory of its size, which no argument overlaps.
-  /// On one device, runDonating writes a result there that takes no argument's place.
+  /// Empty, or for each result null or aligned memory of its size, which no argument overlaps
+  /// but one that is donated to that result. On one device, runDonating writes a result there,
+  /// unless it takes over an argument's own memory.
   std::vector<std::shared_ptr<void>> resultMemory;
 };
 

@@ -28,10 +28,10 @@ struct BufferRef {
   int64_t bytes = -1;
 };
 
-/// Runs a kernel. A single tile runs on the device's own thread.
+/// Runs a kernel. A single task runs on the device's own thread.
 struct Launch {
   int64_t kernel = 0;
-  int64_t tiles = 1;
+  int64_t tasks = 1;
   std::vector<BufferRef> buffers;
 };
 
@@ -102,9 +102,9 @@ struct Routine {
   std::string location;
 };
 
-/// The scratch memory that each thread needs while it works on a kernel of so many tiles.
+/// The scratch memory that each thread needs while it works on a kernel of so many tasks.
 struct ScratchUse {
-  int64_t tiles = 1, bytes = 0;
+  int64_t tasks = 1, bytes = 0;
 };
 
 struct Plan {

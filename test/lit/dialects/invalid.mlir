@@ -283,3 +283,27 @@ func.func @f() {
   plan.call @absent() : () -> ()
   return
 }
+
+// -----
+
+func.func @f(%x: tensor<4xf32>) {
+  // CHECK: :[[@LINE+1]]:{{.*}}pack: the operand must have at least 2 dimensions
+  %0 = plait.pack %x width = 8 : (tensor<4xf32>) -> tensor<1x4x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4x8xf32>) {
+  // CHECK: :[[@LINE+1]]:{{.*}}unpack: the operand must have at least 3 dimensions
+  %0 = plait.unpack %x columns = 8 : (tensor<4x8xf32>) -> tensor<4x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x4x8xf32>) {
+  // CHECK: :[[@LINE+1]]:{{.*}}unpack: panels of {{.*}} do not hold 17 columns
+  %0 = plait.unpack %x columns = 17 : (tensor<2x4x8xf32>) -> tensor<4x17xf32>
+  return
+}

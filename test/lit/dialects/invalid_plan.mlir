@@ -119,3 +119,46 @@ plan.kernel @k attributes {rows = 3} {
   %y = plait.unary neg %x {plan.stage} : tensor<4xf32>
   plait.yield %y : tensor<4xf32>
 }
+
+// -----
+
+func.func @f(%x: tensor<4xi32>) {
+  // expected-error @+1 {{do not fit inputs of}}
+  %0 = plan.top_k %x dim = 0 : (tensor<4xi32>) -> tensor<5xi32> {
+  ^bb0(%a: tensor<i32>, %b: tensor<i32>):
+    %less = plait.compare lt %a, %b : tensor<i32>
+    plait.yield %less : tensor<i1>
+  }
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<4xf32>) {
+  // expected-error @+1 {{the body must compare one integer key}}
+  %0 = plan.merge_runs %x dim = 0 run = 2 : (tensor<4xf32>) -> tensor<4xf32> {
+  ^bb0(%a: tensor<f32>, %b: tensor<f32>):
+    %less = plait.compare lt %a, %b : tensor<f32>
+    plait.yield %less : tensor<i1>
+  }
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<5xi32>, %inits: tensor<2xi32>) {
+  // expected-error @+1 {{the initial values, of}}
+  %0 = plan.scan_runs %x init %inits dim = 0 run = 2 : (tensor<5xi32>, tensor<2xi32>) -> tensor<5xi32> {
+  ^bb0(%a: tensor<i32>, %b: tensor<i32>):
+    plait.yield %a : tensor<i32>
+  }
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<2x2x8xf32>) {
+  // expected-error @+1 {{the matrix does not turn}}
+  %0 = plan.winograd_transform %x dims = [0, 1] by [1.0, 1.0] : (tensor<2x2x8xf32>) -> tensor<2x2x8xf32>
+  return
+}

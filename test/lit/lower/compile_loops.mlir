@@ -12,7 +12,7 @@
 // CHECK:         llvm.call {{.*}} {always_inline}
 // CHECK-NOT:     memcpy
 // CHECK:         scf.yield
-// CHECK:       scf.if
+// CHECK:       scf.while
 // CHECK:         memcpy
 // CHECK:     plan.program
 // CHECK-NOT:   plan.loop

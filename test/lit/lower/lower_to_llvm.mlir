@@ -2,7 +2,7 @@
 
 // A call's tasks take their share of the iterations. The count may be known only at run time.
 // CHECK-LABEL: llvm.func @shared(%arg0: !llvm.ptr, %arg1: i64, %arg2: i64, %arg3: !llvm.ptr)
-// CHECK-SAME:    plan.scratch_bytes = 4160 : i64, plan.tiles = 4
+// CHECK-SAME:    plan.scratch_bytes = 4160 : i64, plan.tasks = 4
 // CHECK:         %[[COUNT:.*]] = llvm.load {{.*}} -> i64
 // CHECK:         llvm.mul %arg1, %[[COUNT]]
 // CHECK:         llvm.mul %arg2, %[[COUNT]]

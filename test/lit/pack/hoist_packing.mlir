@@ -1,9 +1,10 @@
 // RUN: plait-opt %s --plait-hoist-packing=cpu=avx2 | FileCheck %s
 // RUN: plait-opt %s --plait-kernel-pipeline=cpu=avx2 | FileCheck %s --check-prefix=CODE
 
-// CHECK:     plait.transpose {{.*}}{plan.stage}{{.*}} -> tensor<3x40x16xf32>
+// CHECK:     plait.pack {{.*}}{plan.stage}{{.*}} -> tensor<3x40x16xf32>
 // CHECK:     plait.while
 // CHECK-NOT: plan.stage
+// CHECK:     plait.unpack
 
 // The product reads the panels where they lie, and so needs no scratch memory.
 // CODE: llvm.func @dot_{{.*}}plan.scratch_bytes = 0

@@ -43,8 +43,7 @@ func.func @transposed(%a: tensor<96x96xf32>, %b: tensor<96x96xf32>) -> tensor<96
 // CHECK:         tile.pack rows {{.*}}pairs
 // CHECK:         tile.microkernel "avx2_i16"
 func.func @pairs(%x: tensor<96x96xi8>) -> tensor<96x96xi32> {
-  %a = plait.convert %x : tensor<96x96xi8> -> tensor<96x96xi32>
-  %c = plait.dot %a, %a batch [] x [] contract [1] x [0] : (tensor<96x96xi32>, tensor<96x96xi32>) -> tensor<96x96xi32>
+  %c = plait.dot %x, %x batch [] x [] contract [1] x [0] : (tensor<96x96xi8>, tensor<96x96xi8>) -> tensor<96x96xi32>
   return %c : tensor<96x96xi32>
 }
 

@@ -9,6 +9,10 @@
 // RUN: sed 's/dense<0.0>/dense<-0.0>/' %s > %t/negative.mlir
 // RUN: env PLAIT_CACHE_DIR=%t/cache plait-run %t/negative.mlir --random-inputs --json | FileCheck %s --check-prefix=COMPILED
 
+// A program that differs in one kernel compiles that one alone.
+// RUN: sed 's/binary max/binary min/' %s > %t/other.mlir
+// RUN: env PLAIT_CACHE_DIR=%t/cache plait-run %t/other.mlir --random-inputs --json | FileCheck %s --check-prefix=SHARED
+
 // Entries that are cut short are compiled again and replaced, also by two processes at once.
 // RUN: find %t/cache -name 'llvmcache-*' -exec truncate -s 200 {} +
 // RUN: bash -c '%{run} --outputs=%t/a.npy & %{run} --outputs=%t/b.npy; wait' | FileCheck %s --check-prefix=COMPILED
@@ -30,6 +34,7 @@
 
 // COMPILED:    "kernels_compiled": {{[1-9]}}
 // CACHED:      "kernels_compiled": 0
+// SHARED:      "kernels_compiled": 1{{[,}]}}
 // TUNED:       tuning dot_{{[0-9]+}}, 1 of 1
 // BUDGET:      --max-autotune needs a number of seconds
 // PROFILE-DAG: dot_{{[0-9]+}} 1 {{.*}} GFLOP/s {{.*}}cache.mlir:

@@ -36,13 +36,12 @@ func.func @donated(%x: !m {plait.donated}, %y: !m {plait.donated}) -> (!m, !m) {
 
 // -----
 
-// Carried values that change places are saved before either is overwritten.
+// Of carried values that change places, one is saved, and then the buffers trade places.
 // CHECK:      plan.loop
 // CHECK:      } while
-// CHECK-NEXT:   plan.copy #plan.buffer<result 1 : {{.*}} -> #plan.buffer<arena [[SECOND:[0-9]+]] :
-// CHECK-NEXT:   plan.copy #plan.buffer<result 0 : {{.*}} -> #plan.buffer<arena [[FIRST:[0-9]+]] :
-// CHECK-NEXT:   plan.copy #plan.buffer<arena [[SECOND]] : {{.*}} -> #plan.buffer<result 0 :
-// CHECK-NEXT:   plan.copy #plan.buffer<arena [[FIRST]] : {{.*}} -> #plan.buffer<result 1 :
+// CHECK-NEXT:   plan.copy #plan.buffer<result 1 : {{.*}} -> #plan.buffer<arena [[SAVED:[0-9]+]] : {{.*}}>{{$}}
+// CHECK-NEXT:   plan.copy #plan.buffer<result 0 : {{.*}} -> #plan.buffer<result 1 : {{.*}} {may_swap}
+// CHECK-NEXT:   plan.copy #plan.buffer<arena [[SAVED]] : {{.*}} -> #plan.buffer<result 0 : {{.*}} {may_swap}
 !v = tensor<512xf32>
 func.func @swapped(%x: !v, %y: !v, %more: tensor<i1>) -> (!v, !v) {
   %end:2 = plait.while(%x, %y) : (!v, !v) -> (!v, !v) {
@@ -53,4 +52,21 @@ func.func @swapped(%x: !v, %y: !v, %more: tensor<i1>) -> (!v, !v) {
     plait.yield %b, %a : !v, !v
   }
   return %end#0, %end#1 : !v, !v
+}
+
+// -----
+
+// One branch updates the tensor where it is, and the other does nothing.
+// CHECK:      plan.program (tensor<1000xf32>, tensor<1xf32>, tensor<i32>)
+// CHECK-NOT:    plan.copy
+// CHECK:      plan.kernel
+!x = tensor<1000xf32>
+func.func @update_in_a_branch(%x: !x {plait.donated}, %v: tensor<1xf32>, %i: tensor<i32>) -> !x {
+  %y = plait.case %i : (tensor<i32>) -> !x {
+    plait.yield %x : !x
+  }, {
+    %new = plait.dynamic_update %x[%i], %v : (!x, tensor<1xf32>, tensor<i32>) -> !x
+    plait.yield %new : !x
+  }
+  return %y : !x
 }

@@ -48,3 +48,14 @@ func.func @constant_start(%x: tensor<8x4xf32>, %i: tensor<i32>) -> tensor<3x4xf3
   %0 = plait.dynamic_slice %x[%far, %i] sizes = [3, 4] : (tensor<8x4xf32>, tensor<i32>, tensor<i32>) -> tensor<3x4xf32>
   return %0 : tensor<3x4xf32>
 }
+
+// CHECK-LABEL: @rejoined
+// CHECK:      %[[SWAPPED:.*]] = plait.concatenate
+// CHECK-NEXT: return %arg0, %[[SWAPPED]]
+func.func @rejoined(%x: tensor<5xf32>) -> (tensor<5xf32>, tensor<5xf32>) {
+  %0 = plait.slice %x [0] to [2] step [1] : (tensor<5xf32>) -> tensor<2xf32>
+  %1 = plait.slice %x [2] to [5] step [1] : (tensor<5xf32>) -> tensor<3xf32>
+  %2 = plait.concatenate %0, %1 dim = 0 : (tensor<2xf32>, tensor<3xf32>) -> tensor<5xf32>
+  %3 = plait.concatenate %1, %0 dim = 0 : (tensor<3xf32>, tensor<2xf32>) -> tensor<5xf32>
+  return %2, %3 : tensor<5xf32>, tensor<5xf32>
+}

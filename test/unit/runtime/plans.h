@@ -91,9 +91,9 @@ inline absl::StatusOr<RunResult> run(const Plan &plan, const std::vector<Array> 
 }
 
 /// A plan of one launch without buffers.
-inline Plan launchOf(PlaitKernel kernel, int64_t tiles, int64_t devices = 1) {
+inline Plan launchOf(PlaitKernel kernel, int64_t tasks, int64_t devices = 1) {
   return {.deviceCount = devices,
-          .steps = {{Launch{0, tiles}, "model.py:3:1"}},
+          .steps = {{Launch{0, tasks}, "model.py:3:1"}},
           .kernels = {kernel},
           .hasParallelKernels = true};
 }

@@ -129,11 +129,11 @@ TEST_F(Threads, ScratchIsPlannedOnlyForThreadsThatUseIt) {
     std::ranges::fill(std::span(static_cast<char *>(worker->scratch), kLarge), 1);
     liveBytes = memoryStatistics().liveBytes;
   };
-  for (auto [tiles, devices] : {std::pair(1, 1), {2, 1}, {1, 3}, {2, 4}}) {
-    Plan plan = launchOf(fill, tiles, devices);
+  for (auto [tasks, devices] : {std::pair(1, 1), {2, 1}, {1, 3}, {2, 4}}) {
+    Plan plan = launchOf(fill, tasks, devices);
     plan.scratchBytes = kLarge;
-    plan.scratchUses = {{64, kSmall}, {tiles, kLarge}};
-    int64_t users = std::min(tiles * devices, 4), before = memoryStatistics().liveBytes;
+    plan.scratchUses = {{64, kSmall}, {tasks, kLarge}};
+    int64_t users = std::min(tasks * devices, 4), before = memoryStatistics().liveBytes;
     must(run(plan));
     EXPECT_EQ((liveBytes - before) / kLarge, users);
     EXPECT_EQ(must(Executable::create(plan)).peakBytes(),

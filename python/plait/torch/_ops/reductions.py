@@ -121,7 +121,8 @@ def _sort(
 def _top_k(
     call: Call, x: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True
 ) -> list[Tensor]:
-    return [plait.split(part, [k], dim)[0] for part in _sort(call, x, dim, largest)]
+    order = plait.split(x.argsort(dim, descending=largest), [k], dim)[0]
+    return [plait.take_along_axis(x, order, dim), order]
 
 
 @rule("mm.default bmm.default")

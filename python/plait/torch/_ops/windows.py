@@ -12,6 +12,9 @@ from plait.torch._ops.rules import Call, along, rule, widen
 
 Sizes = Sequence[int]
 
+# Each element of a window this small is an op of its own, which vectorizes better than a search.
+_MOST_UNROLLED = 27
+
 
 def _each(sizes: int | Sizes, rank: int) -> list[int]:
     listed = [sizes] if isinstance(sizes, int) else list(sizes)
@@ -101,8 +104,44 @@ def _spans(
     ]
 
 
+def _windows_along(x: Tensor, dim: int, span: _Span) -> Tensor:
+    """Replaces a dimension, which has its padding, by the windows and then their elements."""
+    x = plait.moveaxis(x, dim, -1)
+    if span.stride == span.window and span.dilation == 1:
+        x = x[..., : span.count * span.window].reshape(*x.shape[:-1], span.count, span.window)
+    else:
+        offsets = plait.arange(span.window) * span.dilation
+        x = x[..., plait.arange(span.count)[:, None] * span.stride + offsets]
+    return plait.moveaxis(plait.moveaxis(x, -2, dim), -1, dim + 1)
+
+
+def _locate(peaks: Tensor, elements: Tensor, positions: Tensor, plane: int) -> Tensor:
+    """The last dimensions run over the windows and over their elements, in turn."""
+    inner = list(range(1 - positions.ndim, 0, 2))
+    first = plait.where((elements == peaks) & (positions >= 0), positions, plane).min(inner)
+    last_nan = plait.where(plait.isnan(elements), positions, -1).max(inner)
+    return plait.where(last_nan >= 0, last_nan, plait.where(first < plane, first, 0))
+
+
+def _search_peaks(x: Tensor, peaks: Tensor, spans: Sequence[_Span]) -> Tensor:
+    """As _find_peaks, in a graph whose size does not depend on the window's."""
+    rank, plane = len(spans), math.prod(span.size for span in spans)
+    edges = [span.edges for span in spans]
+    # Padding is at position -1.
+    numbers = plait.arange(1, plane + 1, dtype="int32" if plane < 2**31 - 1 else "int64")
+    positions = plait.pad(numbers.reshape(x.shape[-rank:]), edges) - 1
+    elements = plait.pad(x, [(0, 0)] * (x.ndim - rank) + edges)
+    for dim, span in reversed(list(enumerate(spans))):
+        positions = _windows_along(positions, dim, span)
+        elements = _windows_along(elements, x.ndim - rank + dim, span)
+    peaks = peaks.reshape([*x.shape[:-rank], *(n for span in spans for n in (span.count, 1))])
+    return _locate(peaks, elements, positions, plane)
+
+
 def _find_peaks(x: Tensor, peaks: Tensor, spans: Sequence[_Span]) -> Tensor:
     """Where each window's first maximum, or its last NaN, lies in its plane."""
+    if math.prod(span.window for span in spans) > _MOST_UNROLLED:
+        return _search_peaks(x, peaks, spans)
     rank = len(spans)
     padded = plait.pad(x, [(0, 0)] * (x.ndim - rank) + [span.edges for span in spans])
     candidates = []
@@ -145,7 +184,10 @@ def _max_pool(
     return peaks, _find_peaks(x, peaks, spans) if wants_positions else None
 
 
-@rule("max_pool2d_with_indices_backward max_pool3d_with_indices_backward")
+@rule(
+    """max_pool2d_with_indices_backward max_pool3d_with_indices_backward
+    adaptive_max_pool2d_backward adaptive_max_pool3d_backward"""
+)
 def _max_pool_backward(call: Call, gradient: Tensor, x: Tensor, *rest: Any) -> Tensor:
     rank = 3 if "3d" in str(call.node.target) else 2
 
@@ -188,20 +230,63 @@ def _average_pool_backward(call: Call, gradient: Tensor, x: Tensor, *options: An
     return _pull_back(lambda x: _average_pool(call, x, *options), x, gradient)
 
 
-@rule("_adaptive_avg_pool3d")
+def _overlaps(size: int, count: int) -> tuple[Tensor, Tensor]:
+    """With a line cut into both numbers of equal cells: for each of the `count` cells, the first of
+    the others that it overlaps, and how many it does."""
+    cells = plait.arange(count)
+    starts = cells * size // count
+    return starts, ((cells + 1) * size + count - 1) // count - starts
+
+
+def _sum_overlaps(x: Tensor, dim: int, count: int) -> Tensor:
+    """Gives a negative `dim` the size `count`, by summing what each new cell overlaps."""
+    size = x.shape[dim]
+    before, after = x.shape[:dim], x.shape[x.ndim + dim + 1 :]
+    if count == 0 or size % count == 0:
+        return x.reshape(*before, count, size // max(count, 1), *after).sum(dim)
+    starts, lengths = _overlaps(size, count)
+    offsets = plait.arange(size // count + 2)
+    terms = plait.take(x, plait.minimum(starts[:, None] + offsets, size - 1), dim)
+    is_inside = (offsets < lengths[:, None]).reshape(count, -1, *[1] * len(after))
+    return plait.where(is_inside, terms, 0).sum(dim)
+
+
+def _per_overlap(x: Tensor, dim: int, size: int) -> Tensor:
+    return x / along(_overlaps(size, x.shape[dim])[1].astype(x.dtype), dim, x.ndim)
+
+
+@rule("_adaptive_avg_pool2d _adaptive_avg_pool3d")
 def _adaptive_pool(call: Call, x: Tensor, shape: Sizes) -> Tensor:
     x = widen(x)
     for dim, count in enumerate(shape, -len(shape)):
-        size, outputs = x.shape[dim], plait.arange(count)
-        starts, ends = outputs * size // count, ((outputs + 1) * size + count - 1) // count
-        inputs = plait.arange(size)[:, None]
-        terms = plait.moveaxis(x, dim, -1)[..., None]
-        sums = plait.where((inputs >= starts) & (inputs < ends), terms, 0).sum(-2)
-        x = plait.moveaxis(sums / (ends - starts).astype(x.dtype), -1, dim)
+        x = _per_overlap(_sum_overlaps(x, dim, count), dim, x.shape[dim])
     return x
 
 
 @rule("_adaptive_avg_pool2d_backward _adaptive_avg_pool3d_backward")
-def _adaptive_pool_backward(call: Call, gradient: Tensor, x: Tensor) -> Any:
-    shape = gradient.shape[-3 if "3d" in str(call.node.target) else -2 :]
-    return _pull_back(lambda x: _adaptive_pool(call, x, shape), x, gradient)
+def _adaptive_pool_backward(call: Call, gradient: Tensor, x: Tensor) -> Tensor:
+    gradient = widen(gradient)
+    for dim in range(-1, -4 if "3d" in str(call.node.target) else -3, -1):
+        gradient = _sum_overlaps(_per_overlap(gradient, dim, x.shape[dim]), dim, x.shape[dim])
+    return gradient
+
+
+@rule("adaptive_max_pool2d adaptive_max_pool3d")
+def _adaptive_max_pool(call: Call, x: Tensor, shape: Sizes) -> tuple[Tensor, Tensor]:
+    rank, plane = len(shape), math.prod(x.shape[-len(shape) :])
+    elements, positions = x, plait.arange(plane).reshape(x.shape[-rank:])
+    for dim, count in enumerate(shape, -rank):
+        size = x.shape[dim]
+        if count == 0 or size % count == 0:
+            cells = count, size // max(count, 1)
+            elements, positions = (
+                y.reshape(*y.shape[:dim], *cells, *y.shape[y.ndim + dim + 1 :])
+                for y in (elements, positions)
+            )
+            continue
+        # A short window repeats its last element.
+        starts, lengths = _overlaps(size, count)
+        key = starts[:, None] + plait.minimum(plait.arange(size // count + 2), lengths[:, None] - 1)
+        elements, positions = (plait.take(y, key, dim) for y in (elements, positions))
+    peaks = elements.max(list(range(1 - 2 * rank, 0, 2)), keepdims=True)
+    return peaks.reshape(*x.shape[:-rank], *shape), _locate(peaks, elements, positions, plane)

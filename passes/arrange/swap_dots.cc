@@ -31,6 +31,7 @@ void swapOperands(TransposeOp transpose) {
   int64_t last = transpose.getDims().back();
   if (last < batch || last >= batch + rows || batch + rows == rank)
     return;
+  convertFactors(dot);
   GraphBuilder b(dot);
   Value swapped = DotOp::create(b, dot.getRhs(), dot.getLhs(), dot.getRhsBatch(), dot.getLhsBatch(),
                                 dot.getRhsContracted(), dot.getLhsContracted());

@@ -1,0 +1,15 @@
+plait_pass_library(plait_arrange
+  arrange_convolutions.cc
+  arrange_sorts.cc
+  arrange_updates.cc
+  argmax.cc
+  expand_filter_gradients.cc
+  images.cc
+  narrow_factors.cc
+  phases.cc
+  pools.cc
+  separate_reductions.cc
+  split_reductions.cc
+  swap_dots.cc
+  winograd.cc
+  LINKS plait_fuse plait_interpret)
