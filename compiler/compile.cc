@@ -97,7 +97,8 @@ PipelineOptions toPipelineOptions(const CompileOptions &options) {
           .autotuneSeconds = options.autotuneSeconds,
           .progress = options.progress,
           .strict = options.strict,
-          .evenBoundary = options.evenBoundary};
+          .evenBoundary = options.evenBoundary,
+          .profileLoops = options.profileLoops};
 }
 
 absl::StatusOr<Compilation> compile(const Module &module, const CompileOptions &options) {

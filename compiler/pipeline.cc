@@ -99,6 +99,8 @@ void addGraphPasses(mlir::OpPassManager &manager, const PipelineOptions &options
 
 void addPlanningPasses(mlir::OpPassManager &manager, const PipelineOptions &options) {
   manager.addPass(passes::createSwapDots());
+  manager.addPass(passes::createExpandFfts({options.cpu}));
+  manager.addPass(passes::createExpandSmallMatrices({options.cpu}));
   manager.addPass(passes::createArrangeAttention({options.skipMasked}));
   manager.addPass(passes::createArrangeUpdates());
   manager.addPass(passes::createArrangeSorts({options.threads}));
@@ -114,6 +116,8 @@ void addPlanningPasses(mlir::OpPassManager &manager, const PipelineOptions &opti
   if (processCount() > 1)
     manager.addPass(passes::createOverlapCollectives());
   manager.addPass(passes::createPlanBuffers());
+  if (options.profileLoops)
+    manager.addPass(passes::createMarkSteps());
 }
 
 void addKernelPasses(mlir::OpPassManager &manager, const PipelineOptions &options) {

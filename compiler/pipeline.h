@@ -33,6 +33,8 @@ struct PipelineOptions {
   bool strict = false, evenBoundary = false;
   /// Whether to record where shardings come from, and why collectives are needed.
   bool explain = false;
+  /// Whether a profile is told of each step inside a native loop.
+  bool profileLoops = false;
   /// Whether a program that does next to no work is compiled as quickly as can be.
   bool hurriesIfTiny = true;
   /// Whether to verify the IR after every pass.

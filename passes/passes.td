@@ -327,6 +327,50 @@ def ArrangeConvolutions : Plait_Pass<"arrange-convolutions"> {
                  Option<"winograd", "winograd", "bool", "true", "Whether to consider Winograd's">];
 }
 
+def ExpandFfts : Plait_Pass<"expand-ffts"> {
+  let summary = "Replaces Fourier transforms by butterflies and pointwise ops";
+  let description = [{
+    Lines are packed side by side into panels, so that each lane of a vector transforms its own.
+    A long line is cut into many short ones, a large prime factor becomes a convolution, and a real
+    transform of even length is a complex one of half that.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %y:2 = plait.routine "fft"(%re, %im) [0, 64]   // 1000 lines
+    ```
+
+    becomes:
+
+    ```mlir
+    %first:2 = plan.butterfly %panels_re, %panels_im dim = 1 : tensor<125x8x8x8xf32>
+    // A multiplication by twiddle factors, and a transpose
+    %second:2 = plan.butterfly %turned_re, %turned_im dim = 1 : tensor<125x8x8x8xf32>
+    ```
+  }];
+  let options = [Plait_CpuOption];
+}
+
+def ExpandSmallMatrices : Plait_Pass<"expand-small-matrices"> {
+  let summary = "Replaces Cholesky and LU factors of small real matrices, and solves, by generated code";
+  let description = [{
+    Vectors run across the batch, or across a solve's right-hand sides.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %l = plait.routine "cholesky"(%a) : tensor<1000x6x6xf32>
+    ```
+
+    becomes:
+
+    ```mlir
+    %panels = plan.cholesky %packed : tensor<125x6x6x8xf32>
+    ```
+  }];
+  let options = [Plait_CpuOption];
+}
+
 def ArrangeSorts : Plait_Pass<"arrange-sorts"> {
   let summary = "Selects where only the end of a sort is used, and shares long sorts between threads";
   let description = [{
@@ -509,6 +553,26 @@ def PlanBuffers : Plait_Pass<"plan-buffers"> {
     ```mlir
     plan.launch @f [#plan.buffer<argument 0 : ...>] -> [#plan.buffer<arena 0 : ...>]
     plan.launch @g [#plan.buffer<arena 0 : ...>] -> [#plan.buffer<result 0 : ...>]
+    ```
+  }];
+}
+
+def MarkSteps : Plait_Pass<"mark-steps"> {
+  let summary = "Tells a profile where each step of a native loop begins";
+  let description = [{
+    It runs only for a program that is compiled to be profiled.
+
+    For example, with types and details left out:
+
+    ```mlir
+    plan.loop { ... } while %flag { plan.launch @dot_0 ... }
+    ```
+
+    becomes:
+
+    ```mlir
+    plan.loop { ... } while %flag { plan.invoke 0 [] -> []  plan.launch @dot_0 ... }
+    plan.routine "mark:dot_0" [flops, bytes]
     ```
   }];
 }

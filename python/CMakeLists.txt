@@ -44,3 +44,9 @@ for group, points in tomllib.load(sys.stdin.buffer)["project"]["entry-points"].i
 set(metadata ${CMAKE_CURRENT_BINARY_DIR}/plait-${PROJECT_VERSION}.dist-info)
 file(WRITE ${metadata}/entry_points.txt "${entry_points}")
 file(WRITE ${metadata}/METADATA "Metadata-Version: 2.1\nName: plait\nVersion: ${PROJECT_VERSION}\n")
+
+if(SKBUILD)
+  # The wheel's plait-run finds the package scipy-openblas32 along its library search path.
+  set(site lib/python${Python_VERSION_MAJOR}.${Python_VERSION_MINOR}/site-packages)
+  set_target_properties(plait-run PROPERTIES INSTALL_RPATH $ORIGIN/../${site}/scipy_openblas32/lib)
+endif()

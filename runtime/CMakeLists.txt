@@ -31,22 +31,24 @@ add_library(plait_runtime STATIC
   execution/executor.cc
   execution/program.cc
   execution/queue.cc
+  execution/step_timer.cc
   files/atomic_file.cc
   files/extension.cc
+  linalg/lapack.cc
+  linalg/orthogonal.cc
+  linalg/problem.cc
+  linalg/spectral.cc
+  linalg/triangular.cc
   memory/block.cc
   memory/box_copy.cc
   memory/combine.cc
   memory/sharded_storage.cc
   memory/tiling.cc
-  routines/bands.cc
   routines/callback.cc
   routines/checks.cc
   routines/custom_calls.cc
-  routines/decompositions.cc
   routines/fft.cc
-  routines/linear_algebra.cc
   routines/routine.cc
-  routines/tridiagonal.cc
   threads/crew.cc
   threads/job.cc
   threads/numa.cc
@@ -57,7 +59,7 @@ target_link_libraries(plait_runtime
   PRIVATE absl::cord absl::fixed_array absl::inlined_vector absl::str_format Eigen3::Eigen
           plait_kissfft plait_gomp plait_hwloc Threads::Threads ${CMAKE_DL_LIBS})
 # These mix all their inputs, so C's recovery of infinite complex products would save nothing.
-set_source_files_properties(routines/fft.cc routines/decompositions.cc
+set_source_files_properties(routines/fft.cc linalg/orthogonal.cc linalg/spectral.cc
   PROPERTIES COMPILE_OPTIONS -fcx-limited-range)
 
 # Apart from plait_runtime, which should not need libzip.

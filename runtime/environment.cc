@@ -37,6 +37,7 @@ Settings Settings::read() {
           .rankTimeoutSeconds = reader.integer("PLAIT_RANK_TIMEOUT", 1).value_or(300),
           .worksAlone = reader.flag("PLAIT_NO_MPI"),
           .poisonsMemory = reader.flag("PLAIT_POISON_MEMORY"),
+          .namesForPerf = reader.flag("PLAIT_PERF_MAP"),
           .status = reader.status};
 }
 

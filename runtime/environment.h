@@ -24,7 +24,7 @@ struct Settings {
 
   std::optional<int64_t> threads;
   int64_t devices, rankTimeoutSeconds;
-  bool worksAlone, poisonsMemory;
+  bool worksAlone, poisonsMemory, namesForPerf;
   absl::Status status;
 };
 

@@ -34,11 +34,14 @@ std::string jsonString(std::string_view text) {
 
 } // namespace
 
-void Profile::record(const runtime::Step &step, int64_t device, int64_t start, int64_t end) {
-  if (step.name.empty())
-    return;
+void Profile::record(Entry entry) {
   std::scoped_lock lock(mutex);
-  entries.push_back({step.name, step.location, step.flops, step.bytes, device, start, end});
+  entries.push_back(std::move(entry));
+}
+
+std::vector<Profile::Entry> Profile::recorded() const {
+  std::scoped_lock lock(mutex);
+  return entries;
 }
 
 std::string Profile::table() const {
@@ -52,10 +55,10 @@ std::string Profile::table() const {
   double total = 0;
   for (const Entry &entry : entries) {
     Row &row = byName[entry.name];
-    ++row.calls;
+    row.calls += entry.calls;
     row.nanoseconds += static_cast<double>(entry.end - entry.start);
-    row.flops += entry.flops;
-    row.bytes += entry.bytes;
+    row.flops += entry.flops * static_cast<double>(entry.calls);
+    row.bytes += entry.bytes * static_cast<double>(entry.calls);
     if (row.locations.size() < kMaxLocations)
       row.locations.insert(entry.location);
     total += static_cast<double>(entry.end - entry.start);

@@ -33,24 +33,6 @@ std::vector<ArrayType> arrayTypesOf(mlir::TypeRange types) {
   return result;
 }
 
-Placement placementOf(ir::sharding::SpecAttr spec, int64_t devices) {
-  ir::sharding::Axes axes;
-  for (const ir::sharding::DimSharding &dim : spec.getDims())
-    axes.append(dim.axes);
-  Placement placement = Placement::replicated(std::ssize(spec.getDims()), devices);
-  llvm::copy(spec.getTileCounts(), placement.tileCounts.begin());
-  if (ir::sharding::sizeOf(spec.getUnreduced()) > 1)
-    placement.termOfDevice.resize(devices);
-  ir::sharding::MeshAttr mesh = spec.getMesh();
-  for (int64_t position = 0; position < devices && mesh.getDeviceCount() == devices; ++position) {
-    placement.tileOfDevice[mesh.getDeviceAt(position)] = mesh.getCoordinate(position, axes);
-    if (!placement.termOfDevice.empty())
-      placement.termOfDevice[mesh.getDeviceAt(position)] =
-          mesh.getCoordinate(position, spec.getUnreduced());
-  }
-  return placement;
-}
-
 std::vector<Port> portsOf(mlir::TypeRange types, mlir::ArrayAttr attributes, int64_t devices) {
   std::vector<Port> ports;
   for (auto [type, own] : llvm::zip_equal(types, attributes.getAsRange<mlir::DictionaryAttr>())) {
@@ -199,6 +181,24 @@ private:
 };
 
 } // namespace
+
+Placement placementOf(ir::sharding::SpecAttr spec, int64_t devices) {
+  ir::sharding::Axes axes;
+  for (const ir::sharding::DimSharding &dim : spec.getDims())
+    axes.append(dim.axes);
+  Placement placement = Placement::replicated(std::ssize(spec.getDims()), devices);
+  llvm::copy(spec.getTileCounts(), placement.tileCounts.begin());
+  if (ir::sharding::sizeOf(spec.getUnreduced()) > 1)
+    placement.termOfDevice.resize(devices);
+  ir::sharding::MeshAttr mesh = spec.getMesh();
+  for (int64_t position = 0; position < devices && mesh.getDeviceCount() == devices; ++position) {
+    placement.tileOfDevice[mesh.getDeviceAt(position)] = mesh.getCoordinate(position, axes);
+    if (!placement.termOfDevice.empty())
+      placement.termOfDevice[mesh.getDeviceAt(position)] =
+          mesh.getCoordinate(position, spec.getUnreduced());
+  }
+  return placement;
+}
 
 mlir::LogicalResult exportPlan(mlir::ModuleOp module, runtime::Plan &plan,
                                std::vector<std::string> &kernels) {

@@ -1,9 +1,15 @@
 #include "compiler/backend/jit.h"
 
+#include "runtime/environment.h"
+
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
 #include "llvm/ExecutionEngine/Orc/ObjectLinkingLayer.h"
 #include "llvm/ExecutionEngine/Orc/SelfExecutorProcessControl.h"
+#include "llvm/Object/ELFObjectFile.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <unistd.h>
 
 namespace plait {
 namespace {
@@ -23,6 +29,27 @@ public:
   orc::ExecutionSession session;
   orc::ObjectLinkingLayer linker;
 };
+
+/// Adds the functions to the file in which perf looks for the names of generated code.
+void nameForPerf(llvm::ArrayRef<std::string> objects, const Addresses &addresses) {
+  std::string lines;
+  for (const std::string &bytes : objects) {
+    auto object = llvm::cantFail(llvm::object::ObjectFile::createELFObjectFile({bytes, ""}));
+    for (llvm::object::ELFSymbolRef symbol : object->symbols())
+      if (llvm::StringRef name = llvm::cantFail(symbol.getName());
+          symbol.getSize() > 0 && addresses.contains(name))
+        lines +=
+            llvm::formatv("{0:x-} {1:x-} plait::{2}\n",
+                          reinterpret_cast<uintptr_t>(addresses.at(name)), symbol.getSize(), name);
+  }
+  std::error_code error;
+  llvm::raw_fd_ostream file(llvm::formatv("/tmp/perf-{0}.map", getpid()).str(), error,
+                            llvm::sys::fs::OF_Append);
+  if (!error)
+    file << lines;
+  file.flush();
+  file.clear_error();
+}
 
 } // namespace
 
@@ -57,6 +84,8 @@ llvm::Expected<std::shared_ptr<void>> linkObjects(llvm::ArrayRef<std::string> ob
     return symbols.takeError();
   for (const auto &[name, symbol] : *symbols)
     exports[*name] = symbol.getAddress().toPtr<void *>();
+  if (runtime::Settings::read().namesForPerf)
+    nameForPerf(objects, exports);
   return code;
 }
 

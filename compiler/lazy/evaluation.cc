@@ -23,6 +23,7 @@ WaitWrapper waitWrapper = nullptr;
 thread_local std::weak_ptr<const Program> lastRun;
 thread_local std::shared_ptr<const Graph> lastGraph;
 thread_local bool tunes = false;
+thread_local Profile *profile = nullptr;
 thread_local std::stop_token stopToken;
 
 enum class Pace : uint8_t { Wait, Enqueue };
@@ -323,6 +324,7 @@ void run(Job &job, Pace pace, const Destinations &destinations) {
   std::optional<QueuedRun> queued;
   if (pace == Pace::Wait || job.isRetry) {
     RunOptions options{.stop = stopToken,
+                       .profile = profile,
                        .resultMemory =
                            resultMemory(job, program->executable, arguments, destinations)};
     outcome = runDonating(job, *program, mesh, std::move(arguments), options);
@@ -440,6 +442,8 @@ std::optional<ProgramSource> sourceOfRun(const Node *result) {
 }
 
 bool setMaxAutotune(bool isOn) { return std::exchange(tunes, isOn); }
+
+Profile *setProfile(Profile *next) { return std::exchange(profile, next); }
 
 void setWaitWrapper(WaitWrapper wrapper) { waitWrapper = wrapper; }
 

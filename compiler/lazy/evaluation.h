@@ -58,6 +58,8 @@ void runWaiting(absl::FunctionRef<void()> work);
 
 /// Whether the programs that this thread evaluates are autotuned. Returns the previous setting.
 bool setMaxAutotune(bool isOn);
+/// Where the runs that this thread waits for are recorded, or null. Returns the previous setting.
+Profile *setProfile(Profile *profile);
 
 } // namespace plait::lazy
 

@@ -1,7 +1,7 @@
 # The PJRT plugin, which lands in lib/.
 
-# Only program.cc includes MLIR, and the others compile faster without its precompiled header.
-add_library(plait_pjrt_program OBJECT program.cc)
+# Only these include MLIR, and the others compile faster without its precompiled header.
+add_library(plait_pjrt_program OBJECT inspection.cc program.cc)
 plait_use_mlir(plait_pjrt_program)
 target_link_libraries(plait_pjrt_program PRIVATE plait_compiler)
 
@@ -11,8 +11,10 @@ add_library(plait_pjrt MODULE
   event.cc
   executable.cc
   execution.cc
+  interrupts.cc
   layout.cc
   messages.cc
+  profiler.cc
   table.cc
   $<TARGET_OBJECTS:plait_pjrt_program>)
 target_include_directories(plait_pjrt PRIVATE ${PROJECT_SOURCE_DIR}

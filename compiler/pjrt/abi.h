@@ -105,6 +105,14 @@ struct Extension {
 using ShardingsExtension = Extension<19, 2>;
 using LayoutsExtension = Extension<4, 7>;
 
+struct ProfilerExtension {
+  size_t size = sizeof(ProfilerExtension);
+  int type = 1;
+  void *next = nullptr;
+  const void *functions;
+  int64_t context = 0;
+};
+
 struct Api {
   Header header;
   struct {

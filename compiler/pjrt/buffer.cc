@@ -188,8 +188,8 @@ void addQueries(Table &table) {
             [](Query<Buffer, Device *> &q) { q.value = q.subject->memory.device; });
   table.add("Buffer_Memory", [](Query<Buffer, Memory *> &q) { q.value = &q.subject->memory; });
   table.add("Buffer_IsDeleted", [](Query<Buffer, bool> &q) { q.value = q.subject->isReleased(); });
-  // If it were, frameworks would hand out views of the memory, which donation could not take over.
-  table.add("Buffer_IsOnCpu", [](Query<Buffer, bool> &q) { q.value = false; });
+  // Frameworks then hand out views of the memory. While one lives, donation leaves that alone.
+  table.add("Buffer_IsOnCpu", [](Query<Buffer, bool> &q) { q.value = true; });
   table.add("Buffer_ReadyEvent", [](Query<Buffer, EventHandle *> &q) {
     absl::StatusOr<Shard> shard = q.subject->shard();
     q.value = new EventHandle{shard.ok() ? shard->contents->ready : std::make_shared<Outcome>()};

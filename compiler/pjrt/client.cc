@@ -1,10 +1,12 @@
 #include "compiler/pjrt/client.h"
 
+#include "compiler/pjrt/interrupts.h"
 #include "compiler/pjrt/table.h"
 #include "plait/environment.h"
 #include "plait/memory.h"
 #include "plait/mesh.h"
 #include "runtime/execution/queue.h"
+#include "runtime/linalg/lapack.h"
 #include "runtime/routines/callback.h"
 
 #include <numeric>
@@ -39,16 +41,23 @@ absl::Status createClient(abi::CreateClient &call) {
   int64_t deviceCount = std::ssize(devices());
   for (const NamedValue &option : call.options.span()) {
     std::string name(option.name.view());
-    if (name != "num_devices" && name != "callback_handler" && name != "num_nodes" &&
-        name != "node_id")
+    if (name == "lapack" && option.type == NamedValue::kString) {
+      runtime::linalg::preferLapack({option.string, option.count});
+      continue;
+    }
+    if (name != "num_devices" && name != "callback_handler" && name != "interrupt_query" &&
+        name != "num_nodes" && name != "node_id")
       return invalid("Plait has no client option '", name,
-                     "'; its options are num_devices and callback_handler");
+                     "'; its options are num_devices, callback_handler, interrupt_query and the "
+                     "string lapack");
     if (option.type != NamedValue::kInteger)
       return invalid("the client option ", name, " must be an integer");
     if (name == "num_devices")
       deviceCount = option.integer;
     else if (name == "callback_handler")
       runtime::setCallbackHandler(reinterpret_cast<runtime::CallbackHandler>(option.integer));
+    else if (name == "interrupt_query")
+      watchInterrupts(reinterpret_cast<InterruptQuery>(option.integer));
     else if (name == "num_nodes" && option.integer > 1)
       return absl::UnimplementedError(
           "Plait's PJRT devices are all in one process; start one, with more devices");

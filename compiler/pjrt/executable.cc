@@ -54,8 +54,11 @@ struct Answers {
 };
 
 /// XLA can read no program of Plait's, so this is one device's signature, around a custom call.
-/// Frameworks take shapes and shardings from it.
-std::string outline(const Program &program) {
+/// Frameworks take shapes and shardings from it. The call holds the partitioned program as text.
+std::string outline(const Program &program, std::string_view partitioned) {
+  std::string config;
+  for (unsigned char c : partitioned)
+    absl::StrAppend(&config, "\\", absl::Hex(c, absl::kZeroPad2));
   auto list = [](const std::vector<Parameter> &parameters, auto write) {
     size_t number = 0;
     return absl::StrJoin(parameters, ", ", [&](std::string *text, const Parameter &parameter) {
@@ -82,8 +85,8 @@ std::string outline(const Program &program) {
   return absl::StrCat("module @plait attributes {", attributes, "} {\n func.func @main(",
                       list(in, declaration), ") -> (", types, ") {\n", values,
                       out.empty() ? "" : " = ", "stablehlo.custom_call @plait(", list(in, argument),
-                      ") : (", list(in, type), ") -> (", types, ")\n return ", values,
-                      out.empty() ? "" : " : ", types, "\n}\n}\n");
+                      ") {backend_config = \"", config, "\"} : (", list(in, type), ") -> (", types,
+                      ")\n return ", values, out.empty() ? "" : " : ", types, "\n}\n}\n");
 }
 
 void giveAway(abi::OwnedBytes &answer, std::string bytes) {
@@ -109,6 +112,9 @@ struct ProgramHandle {
       cost("flops", program->compilation->statistics.flopsPerDevice),
       cost("bytes sent", program->compilation->statistics.bytesSentPerDevice),
       cost("kernels", program->compilation->statistics.kernels)};
+  std::mutex mutex;
+  /// Empty until it is asked for.
+  std::string outline;
 };
 
 namespace {
@@ -135,10 +141,15 @@ absl::Status load(Query<Client, abi::Deserialize> &call) {
 }
 
 /// The caller asks twice: without room for the code, and then with it.
-absl::Status giveOutline(const Program &program, abi::Source *answer) {
+absl::Status giveOutline(ProgramHandle &handle, abi::Source *answer) {
   if (!answer || !holds(answer->header, *answer))
     return invalid("the program to fill in is null, or its struct_size too small");
-  std::string text = outline(program);
+  std::scoped_lock lock(handle.mutex);
+  std::string &text = handle.outline;
+  if (text.empty()) {
+    PLAIT_ASSIGN_OR_RETURN(std::string partitioned, handle.program->partitionedText());
+    text = outline(*handle.program, partitioned);
+  }
   if (answer->code && answer->codeSize < text.size())
     return invalid("the program takes ", text.size(), " bytes, but has room for ",
                    answer->codeSize);
@@ -203,9 +214,8 @@ void addProgramQueries(Table &table) {
   });
   table.add("Executable_GetCompiledMemoryStats",
             [](Query<Handle, abi::CompiledMemory> &q) { giveMemoryUse(q); });
-  table.add("Executable_OptimizedProgram", [](Query<Handle, abi::Source *> &q) {
-    return giveOutline(*q.subject->program, q.value);
-  });
+  table.add("Executable_OptimizedProgram",
+            [](Query<Handle, abi::Source *> &q) { return giveOutline(*q.subject, q.value); });
   table.add("Executable_Serialize", [](Query<Handle, abi::OwnedBytes> &q) {
     giveAway(q.value, q.subject->program->serialize());
   });

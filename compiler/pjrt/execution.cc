@@ -1,7 +1,12 @@
 // Running a program: on its caller if it is short or calls the host, and otherwise from a queue.
+#include "compiler/pjrt/interrupts.h"
+#include "compiler/pjrt/profiler.h"
 #include "compiler/pjrt/program.h"
 #include "compiler/pjrt/table.h"
 #include "runtime/execution/queue.h"
+#include "runtime/files/atomic_file.h"
+
+#include <unistd.h>
 
 #include <utility>
 
@@ -21,6 +26,10 @@ public:
   absl::Status takeArguments(Buffer *const *const *lists);
   void createResults(std::shared_ptr<Outcome> done);
   void giveResults(std::span<Device *const> devices, Buffer **const *lists) const;
+
+  void listResults(std::vector<std::weak_ptr<Contents>> &list) const {
+    list.insert(list.end(), results.begin(), results.end());
+  }
 
   bool canStart() const {
     return std::ranges::all_of(shards,
@@ -110,33 +119,77 @@ absl::StatusOr<std::vector<DeviceArray>> Run::assembleArguments() {
   return arrays;
 }
 
+/// Writes one run's profile where the option asks, and adds it to the framework's, if there is one.
+absl::Status report(const Profile &profile, const std::string &path, Profile *shared) {
+  for (const Profile::Entry &entry : shared ? profile.recorded() : std::vector<Profile::Entry>())
+    shared->record(entry);
+  std::string text = path.ends_with(".json") ? profile.chromeTrace() : profile.table();
+  if (path != "-")
+    return within("plait_profile", runtime::writeFileAtomically(path, text));
+  std::fputs(text.c_str(), stderr);
+  return absl::OkStatus();
+}
+
 absl::Status Run::perform(const std::stop_token &stop) {
   std::vector<std::shared_ptr<Contents>> targets = std::move(results);
   PLAIT_ASSIGN_OR_RETURN(std::vector<DeviceArray> arguments, assembleArguments());
+  const std::string &path = program->request.profilePath;
+  std::shared_ptr<Profile> shared = activeProfile(),
+                           profile = path.empty() ? shared : std::make_shared<Profile>();
   auto start = std::chrono::steady_clock::now();
-  PLAIT_ASSIGN_OR_RETURN(RunResult run,
-                         program->executable().runDonating(program->compilation->mesh,
-                                                           std::move(arguments), {.stop = stop}));
+  PLAIT_ASSIGN_OR_RETURN(RunResult run, program->executable().runDonating(
+                                            program->compilation->mesh, std::move(arguments),
+                                            {.stop = stop, .profile = profile.get()}));
   program->duration = std::chrono::steady_clock::now() - start;
   auto next = run.results.begin();
   for (size_t i = 0; i < targets.size(); ++i)
     if (program->results[i].port)
       targets[i]->array = std::move(*next++);
+  return path.empty() ? absl::OkStatus() : report(*profile, path, shared.get());
+}
+
+absl::Status performAll(std::vector<Run> &runs, const Backlog &backlog, Interruptible &call) {
+  std::stop_callback onClose(backlog.closing.get_token(), [&] { call.stop.request_stop(); });
+  for (Run &run : runs)
+    PLAIT_RETURN_IF_ERROR(run.perform(call.stop.get_token()));
   return absl::OkStatus();
 }
 
-absl::Status performAll(std::vector<Run> &runs, const std::stop_token &stop) {
-  for (Run &run : runs)
-    PLAIT_RETURN_IF_ERROR(run.perform(stop));
+std::vector<std::weak_ptr<Contents>> resultsOf(const std::vector<Run> &runs) {
+  std::vector<std::weak_ptr<Contents>> results;
+  for (const Run &run : runs)
+    run.listResults(results);
+  return results;
+}
+
+/// After Ctrl-C, the error goes to the results and to `done`, so that the host raises its own.
+absl::Status performHere(std::vector<Run> &runs, const Program &program,
+                         std::shared_ptr<Outcome> &done) {
+  thread_local bool isMainThread = gettid() == getpid();
+  bool losesNothing = isMainThread && std::ranges::none_of(program.arguments, &Parameter::isDonor);
+  Interruptible call(losesNothing ? Interruptible::Policy::AtOnce
+                                  : Interruptible::Policy::WhenUnwanted,
+                     resultsOf(runs));
+  absl::Status status = performAll(runs, *program.backlog, call);
+  if (!absl::IsCancelled(status) || program.backlog->closing.stop_requested())
+    return status;
+  done = std::make_shared<Outcome>();
+  done->settle(status);
+  for (const std::weak_ptr<Contents> &result : call.results)
+    result.lock()->ready = done;
   return absl::OkStatus();
 }
 
 absl::Status enqueue(std::shared_ptr<std::vector<Run>> runs,
                      const std::shared_ptr<Backlog> &backlog,
                      const std::shared_ptr<Outcome> &done) {
-  runtime::Task task = [runs = std::move(runs), backlog, done](const std::stop_token &exiting) {
+  renewWatch();
+  auto call =
+      std::make_shared<Interruptible>(Interruptible::Policy::WhenUnwanted, resultsOf(*runs));
+  runtime::Task task = [runs = std::move(runs), call, backlog,
+                        done](const std::stop_token &exiting) {
     std::stop_callback onExit(exiting, [&] { backlog->closing.request_stop(); });
-    absl::Status status = catchAll([&] { return performAll(*runs, backlog->closing.get_token()); });
+    absl::Status status = catchAll([&] { return performAll(*runs, *backlog, *call); });
     runs->clear();
     // First, so that a caller who has waited for this run finds the queue idle.
     --backlog->runs;
@@ -202,7 +255,7 @@ absl::Status execute(const LoadedProgram &loaded, abi::Execute &call) {
     runs[first / partitions].giveResults(devices.subspan(first), call.results + first);
 
   absl::Status status = catchAll([&] {
-    return runsHere ? performAll(runs, backlog.closing.get_token())
+    return runsHere ? performHere(runs, program, done)
                     : enqueue(std::make_shared<std::vector<Run>>(std::move(runs)), program.backlog,
                               done);
   });

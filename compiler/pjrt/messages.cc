@@ -104,16 +104,19 @@ absl::Status applyOption(const std::string &name, OptionValue value, Request &re
       value = {};
     return assign(name, value, "a positive number", options.autotuneSeconds);
   }
-  if (name == "plait_explain") {
+  if (name == "plait_explain" || name == "plait_profile") {
     if (const auto *flag = std::get_if<bool>(&value))
       value = std::string(*flag ? "-" : "");
-    return assign(name, value, "a boolean or a file's path", request.explanationPath);
+    std::string &path = name == "plait_explain" ? request.explanationPath : request.profilePath;
+    absl::Status status = assign(name, value, "a boolean or a file's path", path);
+    options.profileLoops = !request.profilePath.empty();
+    return status;
   }
   // A program that tunes XLA should still run.
   if (!name.starts_with("plait"))
     return absl::OkStatus();
   return invalid("Plait has no compiler option '", name, "'; its options are ", known,
-                 "plait_autotune_seconds and plait_explain");
+                 "plait_autotune_seconds, plait_explain and plait_profile");
 }
 
 absl::Status readOption(pbf_reader entry, Request &request) {

@@ -16,6 +16,8 @@ struct Request {
   CompileOptions options{.evenBoundary = true, .local = true};
   /// Where to write an explanation: nowhere if empty, standard error if "-", and otherwise a file.
   std::string explanationPath;
+  /// Likewise, for the profile of each run.
+  std::string profilePath;
 };
 
 absl::StatusOr<Request> decodeRequest(std::string_view bytes);

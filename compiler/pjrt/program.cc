@@ -3,6 +3,7 @@
 #include "compiler/diagnostics.h"
 #include "compiler/large_stack.h"
 #include "compiler/module_state.h"
+#include "compiler/pjrt/inspection.h"
 #include "compiler/pjrt/table.h"
 #include "dialects/stablehlo/conventions.h"
 #include "dialects/vhlo/artifact.h"
@@ -143,7 +144,7 @@ absl::Status writeExplanation(const Module &module, const Request &request) {
   return absl::OkStatus();
 }
 
-absl::Status build(Program &program) {
+absl::StatusOr<Module> read(Program &program) {
   // Only an artifact's reader is safe from damage.
   if (mlir::isBytecode({program.source, ""}) && !mlir::plait::vhlo::isArtifact(program.source))
     return invalid("the program is MLIR bytecode, but not a portable artifact of StableHLO; "
@@ -153,6 +154,12 @@ absl::Status build(Program &program) {
   if (ErrorCollector errors(state.context, state.name); failed(prepare(*state.op, program)))
     return errors.failure();
   state.name = program.name;
+  return module;
+}
+
+absl::Status build(Program &program) {
+  PLAIT_ASSIGN_OR_RETURN(Module module, read(program));
+  PLAIT_RETURN_IF_ERROR(reportShardings(module.state(), program.request.options));
   if (!program.request.explanationPath.empty())
     PLAIT_RETURN_IF_ERROR(writeExplanation(module, program.request));
   PLAIT_ASSIGN_OR_RETURN(program.compilation, compile(module, program.request.options));
@@ -181,6 +188,16 @@ Program::compile(const Client &client, std::string_view source, std::string_view
   PLAIT_RETURN_IF_ERROR(onLargeStack([&] { built = build(*program); }));
   PLAIT_RETURN_IF_ERROR(built);
   return program;
+}
+
+absl::StatusOr<std::string> Program::partitionedText() const {
+  Program blank{.source = source, .request = request};
+  absl::StatusOr<std::string> text;
+  PLAIT_RETURN_IF_ERROR(onLargeStack([&] {
+    absl::StatusOr<Module> module = read(blank);
+    text = module.ok() ? printPartitioned(module->state(), request.options) : module.status();
+  }));
+  return text;
 }
 
 std::string Program::serialize() const {

@@ -33,6 +33,9 @@ struct Program {
   /// The source and the options. The machine code is left to the disk cache, which knows the CPU.
   std::string serialize() const;
 
+  /// What each device computes. It runs the graph's passes again.
+  absl::StatusOr<std::string> partitionedText() const;
+
   const Executable &executable() const { return compilation->executable; }
 
   std::string source, options, name, fingerprint;

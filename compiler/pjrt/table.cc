@@ -1,5 +1,6 @@
 #include "compiler/pjrt/table.h"
 
+#include "compiler/pjrt/profiler.h"
 #include "dialects/vhlo/version.h"
 
 #include <cstring>
@@ -91,7 +92,8 @@ struct Plugin {
   abi::Api api{{sizeof(abi::Api), &shardings},
                {{sizeof(api.version)}, abi::kMajorVersion, abi::kMinorVersion}};
   abi::ShardingsExtension shardings{.next = &layouts};
-  abi::LayoutsExtension layouts{};
+  abi::LayoutsExtension layouts{.next = &profiler};
+  abi::ProfilerExtension profiler{.functions = profilerFunctions()};
 
   Plugin() {
     Table table;

@@ -105,6 +105,14 @@ Index boundIndex(simd::IndexSpace &space, Index index, ArrayRef<int64_t> shape) 
   return index;
 }
 
+std::optional<simd::Address> locate(simd::IndexSpace &space, Value tensor, const Coordinates &at) {
+  auto [source, place] = followViews(space, tensor, at);
+  std::optional<simd::StridedTensor> stored = simd::StridedTensor::match(space, source);
+  if (!stored)
+    return std::nullopt;
+  return simd::Address{stored->memory, space.emit(stored->positionOf(place).uniformPart())};
+}
+
 std::pair<Value, Coordinates> followViews(simd::IndexSpace &space, Value view, Coordinates at) {
   struct Follower : ReadVisitor {
     void read(Value operand, const Index &index) override { found = {operand, index.coordinates}; }

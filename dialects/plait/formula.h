@@ -49,6 +49,9 @@ Index boundIndex(simd::IndexSpace &space, Index index, ArrayRef<int64_t> shape);
 /// that depend on run-time values, are not looked through.
 std::pair<Value, Coordinates> followViews(simd::IndexSpace &space, Value view, Coordinates at);
 
+/// Where an element lies, if its tensor is a view of one in a buffer.
+std::optional<simd::Address> locate(simd::IndexSpace &space, Value tensor, const Coordinates &at);
+
 /// Is told by an op which elements of its operands go into one element of its result.
 class ReadVisitor {
 public:

@@ -4,6 +4,15 @@
 
 #include "dialects/plait/ops.h"
 
+#include <complex>
+
+namespace mlir::plait::plan {
+
+template <typename Op>
+struct Blockwise : OpTrait::TraitBase<Op, Blockwise> {};
+
+} // namespace mlir::plait::plan
+
 #include "dialects/plan/dialect.h.inc"
 #include "dialects/plan/enums.h.inc"
 #define GET_ATTRDEF_CLASSES
@@ -30,6 +39,12 @@ constexpr StringLiteral kFlopsAttr = "plan.flops";
 
 /// Buffers up to this size never share their place, so a native loop may keep them in registers.
 constexpr int64_t kSmallBufferBytes = 256;
+
+/// The code of a butterfly of a prime size grows with its square.
+constexpr int64_t kMaxButterfly = 31;
+
+/// e^(-2 pi i k / n), exact where it is 1, i or their negatives.
+std::complex<double> rootOfUnity(int64_t k, int64_t n);
 
 /// The ops that are evaluated for `root`, producers first and `root` last. The walk stops at values
 /// for which `isStored` holds.

@@ -3,6 +3,7 @@ include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
 include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 def Plan_Dialect : Dialect {
@@ -84,8 +85,48 @@ def Plan_WindowsOp : Plan_Op<"windows", [Pure, Plait_IsFusible, Plait_View, Plai
   let hasVerifier = 1;
 }
 
-def Plan_WinogradTransformOp : Plan_Op<"winograd_transform", [Pure, Plait_Factors, Plait_ReadsOnce,
-    Plait_Instructions, SameOperandsAndResultElementType]> {
+// An op without a formula that a kernel can still compute block by block, along the leading
+// dimensions that its factors share.
+def Plan_Blockwise : NativeOpTrait<"Blockwise"> { let cppNamespace = "::mlir::plait::plan"; }
+
+class Plan_BlockwiseOp<string mnemonic, list<Trait> traits = []>
+    : Plan_Op<mnemonic, traits # [Pure, Plan_Blockwise, Plait_Factors, Plait_ReadsOnce,
+                                  Plait_Instructions, SameOperandsAndResultElementType]> {
+  let hasVerifier = 1;
+}
+
+def Plan_Floats : StaticShapeTensorOf<[F32, F64]>;
+
+def Plan_ButterflyOp : Plan_BlockwiseOp<"butterfly", [AllTypesMatch<["re", "im", "re_out", "im_out"]>]> {
+  let summary = "The forward Fourier transform along a short dimension, which is not the last";
+  let arguments = (ins Plan_Floats:$re, Plan_Floats:$im, I64Attr:$dim);
+  let results = (outs Plan_Floats:$re_out, Plan_Floats:$im_out);
+  let assemblyFormat = "$re `,` $im `dim` `=` $dim attr-dict `:` type($re)";
+}
+
+def Plan_CholeskyOp : Plan_BlockwiseOp<"cholesky", [AllTypesMatch<["operand", "result"]>]> {
+  let summary = "As the library call, for panels x n x n x lanes";
+  let arguments = (ins Plan_Floats:$operand);
+  let results = (outs Plan_Floats:$result);
+  let assemblyFormat = "$operand attr-dict `:` type($result)";
+}
+
+def Plan_LuOp : Plan_BlockwiseOp<"lu"> {
+  let summary = "As the library call, for panels x n x n x lanes";
+  let description = "The result has two more rows, which hold the pivots and the permutation.";
+  let arguments = (ins Plan_Floats:$operand);
+  let results = (outs Plan_Floats:$result);
+  let assemblyFormat = !strconcat("$operand", Plait_Signature);
+}
+
+def Plan_TriangularSolveOp : Plan_BlockwiseOp<"triangular_solve", [AllTypesMatch<["b", "result"]>]> {
+  let summary = "The x of a x = b, for panels x n x n x lanes and panels x n x columns x lanes";
+  let arguments = (ins Plan_Floats:$a, Plan_Floats:$b, UnitAttr:$lower, UnitAttr:$unit_diagonal);
+  let results = (outs Plan_Floats:$result);
+  let assemblyFormat = "$a `,` $b attr-dict `:` type($a) `,` type($b)";
+}
+
+def Plan_WinogradTransformOp : Plan_BlockwiseOp<"winograd_transform"> {
   let summary = "Multiplies by a small matrix along each of two dimensions";
   let description = [{
     `matrix` has, in row-major order, a row for each element of the result along either of `dims`, and
@@ -95,7 +136,6 @@ def Plan_WinogradTransformOp : Plan_Op<"winograd_transform", [Pure, Plait_Factor
                        DenseF64ArrayAttr:$matrix);
   let results = (outs AnyStaticShapeTensor:$result);
   let assemblyFormat = !strconcat("$operand `dims` `=` $dims `by` $matrix", Plait_Signature);
-  let hasVerifier = 1;
 }
 
 class Plan_AlongOp<string mnemonic, list<Trait> traits = []>

@@ -1,6 +1,7 @@
 // Replaces convolutions by algorithms that take fewer multiplications.
 #include "dialects/plan/plan.h"
 #include "passes/arrange/rewrites.h"
+#include "passes/kernel/kernel_builder.h"
 #include "passes/passes.h"
 
 namespace mlir::plait {
@@ -17,11 +18,9 @@ struct ArrangeConvolutions : impl::ArrangeConvolutionsBase<ArrangeConvolutions> 
   }
 
   void runOnOperation() override {
-    llvm::Expected<simd::Cpu> target = simd::Cpu::named(cpu, /*threads=*/1);
-    if (!target) {
-      emitError(getOperation().getLoc(), llvm::toString(target.takeError()));
+    FailureOr<simd::Cpu> target = describeCpu(getOperation(), cpu, /*threads=*/1);
+    if (failed(target))
       return signalPassFailure();
-    }
     getOperation().walk([](ConvolutionOp op) {
       storeFeaturesLast(op);
       Value phases = splitIntoPhases(op);

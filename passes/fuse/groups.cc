@@ -139,8 +139,8 @@ void Grouper::add(Operation *root) {
   bool canShare =
       isa<HasFormula>(root) && !updatesInPlace(root) && !isStoredByParts(root) && extent.runs > 0;
 
-  if (auto transform = dyn_cast<plan::WinogradTransformOp>(root)) {
-    extent.runs = llvm::product_of(shapeOf(transform).take_front(transform.getDims()[0]));
+  if (root->hasTrait<plan::Blockwise>()) {
+    extent.runs = sharedRuns(root->getOpOperand(0));
     canShare = true;
   }
   // A group runs where its last stage stands, so one that reads the old tensor must end here.

@@ -11,6 +11,9 @@ namespace {
 
 /// An op is stored rather than emitted in more places than this.
 constexpr size_t kMaxCopies = 8;
+/// Computing this many times an op's elements, as under a little padding, counts as computing them
+/// once.
+constexpr double kMaxPadding = 1.125;
 
 /// One place where an op would be emitted.
 struct Use {
@@ -190,7 +193,7 @@ bool StageChooser::staysInline(Operation *op, ArrayRef<Use> own) {
     return false;
   Recipe recipe = recipes.lookup(op->getResult(0));
   double repeats = elements / static_cast<double>(std::max<int64_t>(countOf(op->getResult(0)), 1));
-  if (repeats <= 1 && kind == Use::Plain)
+  if (repeats <= kMaxPadding && kind == Use::Plain)
     return true;
   // Many repeats come from a broadcast, of something small that costs little to store.
   return recipe.isCheap && (repeats <= kMaxCopies || recipe.cost <= 2);
@@ -231,7 +234,9 @@ void StageChooser::passOn(Operation *op, ArrayRef<Use> own) {
         int64_t reuse =
             llvm::product_of(operand.getOperandNumber() == 0 ? product.columns : product.rows);
         use.elements = static_cast<double>(countOf(value));
-        use.kind = isReadInPlace(value, reuse) ? Use::Streamed : Use::Packed;
+        use.kind = reuse == 1                    ? Use::Plain
+                   : isReadInPlace(value, reuse) ? Use::Streamed
+                                                 : Use::Packed;
       }
       // A scatter reads its indices one by one, and so updates that do not fill a vector.
       if (auto scatter = dyn_cast<ScatterOp>(op)) {

@@ -78,17 +78,12 @@ Tensors importTriangularSolve(SourceOp &op) {
       countOf(op[1].re) == 0)
     return {op[1]};
   Tensor a = widen(b, op[0]), rhs = widen(b, op[1]);
-  if (form != 0)
-    a = adjoint(b, a, form == 2);
-  // x a = b is the transpose of a' x' = b'.
-  if (!left) {
-    a = adjoint(b, a, false);
-    rhs = adjoint(b, rhs, false);
-  }
-  lower ^= (form != 0) == left;
-  Tensor x = callRoutine(b, "triangular_solve", {a, rhs}, rhs.type(),
-                         {lower ? 1.0 : 0.0, unit ? 1.0 : 0.0}, rank - 2)[0];
-  return {convert(b, left ? x : adjoint(b, x, false), op[1].element())};
+  if (form == 2 && a.isComplex())
+    a.im = b.unary(UnaryKind::Neg, a.im);
+  Tensor x =
+      callRoutine(b, "triangular_solve", {a, rhs}, rhs.type(),
+                  {double(lower), double(unit), double(form != 0), double(!left)}, rank - 2)[0];
+  return {convert(b, x, op[1].element())};
 }
 
 /// It takes the lower, main and upper diagonals, and the right-hand sides.
@@ -181,6 +176,55 @@ Tensors importSvd(SourceOp &op) {
   return {results[0], adjoint(op.b, results[2], false), adjoint(op.b, results[1], false)};
 }
 
+/// A library call on matrices with the op's own results, whose types the runtime checks. Its
+/// parameters are the digits of the backend_config.
+Tensors importMatrixCall(SourceOp &op, StringRef name) {
+  if (!op.require(!op.operands.empty(), "there are no operands") || (requireMatrices(op), !op.ok()))
+    return {};
+  SmallVector<double> parameters;
+  for (char digit : op.find("backend_config") ? op.string("backend_config") : "")
+    parameters.push_back(digit == '0' ? 0 : 1);
+  auto widened = [&](Type element) { return isNarrowFloat(element) ? op.b.getF32Type() : element; };
+  auto inputs = llvm::map_to_vector(
+      op.operands, [&](Tensor x) { return convert(op.b, x, widened(x.element())); });
+  auto types = llvm::map_to_vector(op.results, [&](RankedTensorType type) {
+    return type.clone(widened(type.getElementType()));
+  });
+  ArrayRef<int64_t> batch = op[0].shape().drop_back(2);
+  for (RankedTensorType type :
+       llvm::to_vector(llvm::concat<RankedTensorType>(typesOf(inputs), types)))
+    op.requireShape("the batch", type.getShape().take_front(batch.size()), batch);
+  if (!op.ok())
+    return {};
+  Tensors results = callRoutine(op.b, name, inputs, types, parameters, std::ssize(batch));
+  for (auto [x, type] : llvm::zip_equal(results, op.results))
+    x = convert(op.b, x, type.getElementType());
+  return results;
+}
+
+/// It takes the reflectors, their factors and c. Its backend_config has a digit for whether their
+/// product q stands left of c, and one for whether q is adjoint.
+Tensors importHouseholderMultiply(SourceOp &op) {
+  auto [m, n] = requireMatrices(op);
+  StringRef config = op.string("backend_config");
+  bool isLeft = config.starts_with("1"), isAdjoint = config.ends_with("1");
+  int64_t rank = op[0].rank();
+  if (!op.require(op.ok() && op[1].rank() == rank - 1 && op[2].rank() == rank &&
+                      op[1].shape().drop_back() == op[0].shape().drop_back(2) &&
+                      op[2].shape().drop_back(2) == op[0].shape().drop_back(2) &&
+                      op[1].shape().back() <= std::min(m, n),
+                  op[1].type(), " and ", op[2].type(), " do not fit the reflectors ", op[0].type()))
+    return {};
+  GraphBuilder &b = op.b;
+  Tensor used =
+      op[0].map([&](Value x) { return b.sliceDim(x, rank - 1, 0, op[1].shape().back()); });
+  // c q is the adjoint of q* c*.
+  Tensor c = widen(b, isLeft ? op[2] : adjoint(b, op[2], true));
+  c = callRoutine(b, "householder_multiply", {widen(b, used), widen(b, op[1]), c}, c.type(),
+                  double(isAdjoint == isLeft), rank - 2)[0];
+  return {convert(b, isLeft ? c : adjoint(b, c, true), op[2].element())};
+}
+
 Tensors importCheck(SourceOp &op) {
   StringRef name = op.string("call_target_name");
   SmallVector<double> parameters;
@@ -210,6 +254,15 @@ void addRoutineRules(Rules &rules) {
   rules["@Eigh"] = {importEigh, 1, 2};
   rules["@plait.svd"] = {importSvd, 1, kAnyCount};
   rules["@plait.tridiagonal_solve"] = {importTridiagonalSolve, 4};
+  rules["@plait.householder_multiply"] = {importHouseholderMultiply, 3};
+  for (auto [target, name] : {std::pair("@LuDecomposition", "lu"),
+                              {"@plait.pivoted_qr", "qr"},
+                              {"@plait.eig", "eig"},
+                              {"@plait.schur", "schur"},
+                              {"@plait.hessenberg", "hessenberg"},
+                              {"@plait.tridiagonal", "tridiagonal"}})
+    rules[target] = {[name](SourceOp &op) { return importMatrixCall(op, name); }, kAnyCount,
+                     kAnyCount};
   for (StringRef name : {"@check.expect_eq", "@check.expect_close", "@check.expect_almost_eq"})
     rules[name] = {importCheck, 2, 0};
 }

@@ -105,27 +105,76 @@ FailureOr<Literals> cholesky(RoutineOp op, Operands operands) {
   return store(a, op.getResultTypes());
 }
 
-/// Solves a x = b. The parameters say whether `a` is lower triangular, and has a unit diagonal.
+/// Gives the factors, the pivots and the permutation.
+FailureOr<Literals> lu(RoutineOp op, Operands operands) {
+  ArrayRef<int64_t> shape = operands.empty() ? ArrayRef<int64_t>() : operands[0].getShape();
+  size_t parts = operands.size();
+  if (shape.size() < 2 || !isArray(op.getInputs(), shape) || op.getNumResults() != parts + 2 ||
+      !isArray(op.getResults().take_front(parts), shape))
+    return wrongSignature(op);
+  int64_t m = shape.end()[-2], n = shape.back(), steps = std::min(m, n);
+  auto indices = [&](int64_t count) {
+    return RankedTensorType::get(concat(shape.drop_back(2), count),
+                                 IntegerType::get(op.getContext(), 32));
+  };
+  if (op.getType(parts) != indices(steps) || op.getType(parts + 1) != indices(m))
+    return wrongSignature(op);
+  Array all = load(operands);
+  Literal pivots(indices(steps)), permutation(indices(m));
+  auto sizeOf = [](Complex x) { return std::abs(x.real()) + std::abs(x.imag()); };
+  for (int64_t item : llvm::seq(llvm::product_of(shape.drop_back(2)))) {
+    Complex *a = all.data() + item * m * n;
+    Dims order = dimRange(0, m);
+    for (int64_t j : llvm::seq(steps)) {
+      int64_t pivot = j;
+      for (int64_t i : llvm::seq(j, m))
+        pivot = sizeOf(a[i * n + j]) > sizeOf(a[pivot * n + j]) ? i : pivot;
+      pivots.set(item * steps + j, pivot);
+      std::swap(order[j], order[pivot]);
+      std::swap_ranges(a + j * n, a + (j + 1) * n, a + pivot * n);
+      for (int64_t i = j + 1; i < m && sizeOf(a[j * n + j]) != 0; ++i) {
+        a[i * n + j] /= a[j * n + j];
+        for (int64_t k : llvm::seq(j + 1, n))
+          a[i * n + k] -= a[i * n + j] * a[j * n + k];
+      }
+    }
+    for (int64_t i : llvm::seq(m))
+      permutation.set(item * m + i, order[i]);
+  }
+  Literals results = store(all, op.getResults().take_front(parts).getTypes());
+  llvm::append_values(results, pivots, permutation);
+  return results;
+}
+
+/// The parameters say whether `a` is lower triangular, has a unit diagonal, is transposed, and
+/// stands right of x.
 FailureOr<Literals> triangularSolve(RoutineOp op, Operands operands) {
   size_t parts = op.getNumResults();
-  if (parts == 0 || operands.size() != 2 * parts || op.getParameters().size() != 2 ||
+  if (parts == 0 || operands.size() != 2 * parts || op.getParameters().size() > 4 ||
       operands.back().getRank() < 2)
     return wrongSignature(op);
+  auto flag = [&](size_t i) { return i < op.getParameters().size() && op.getParameters()[i] != 0; };
   ArrayRef<int64_t> shape = operands.back().getShape();
-  Dims square(shape);
-  int64_t n = square.back() = shape.end()[-2], columns = shape.back();
-  if (!isArray(op.getInputs().take_front(parts), square) ||
+  bool isOnRight = flag(3), isTransposed = flag(2) != isOnRight, lower = flag(0) != isTransposed;
+  int64_t n = shape.end()[isOnRight ? -1 : -2], sides = shape.end()[isOnRight ? -2 : -1];
+  if (!isArray(op.getInputs().take_front(parts), concat(shape.drop_back(2), {n, n})) ||
       !isArray(op.getInputs().drop_front(parts), shape) || !isArray(op.getResults(), shape))
     return wrongSignature(op);
 
-  bool lower = op.getParameters()[0] != 0, unit = op.getParameters()[1] != 0;
   Array a = load(operands.take_front(parts)), x = load(operands.drop_front(parts));
   for (int64_t step : llvm::seq(std::ssize(x))) {
-    int64_t at = lower ? step : std::ssize(x) - 1 - step, row = at / columns, i = row % n;
+    int64_t item = step / (n * sides), side = step / n % sides,
+            i = lower ? step % n : n - 1 - step % n;
+    auto unknown = [&](int64_t k) -> auto & {
+      return x[item * n * sides + (isOnRight ? side * n + k : k * sides + side)];
+    };
+    auto factor = [&](int64_t k) {
+      return a[item * n * n + (isTransposed ? k * n + i : i * n + k)];
+    };
     for (int64_t k : lower ? llvm::seq(i) : llvm::seq(i + 1, n))
-      x[at] -= a[row * n + k] * x[at + (k - i) * columns];
-    if (!unit)
-      x[at] /= a[row * n + i];
+      unknown(i) -= factor(k) * unknown(k);
+    if (!flag(1))
+      unknown(i) /= factor(i);
   }
   return store(x, op.getResultTypes());
 }
@@ -183,6 +232,8 @@ FailureOr<Literals> callRoutine(RoutineOp op, Operands operands) {
     return Literals{Literal::filled(op.getType(0), 0)};
   if (name == "cholesky")
     return cholesky(op, operands);
+  if (name == "lu")
+    return lu(op, operands);
   if (name == "triangular_solve")
     return triangularSolve(op, operands);
   if (name == "check.index")

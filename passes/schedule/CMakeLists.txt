@@ -1,5 +1,6 @@
 plait_pass_library(plait_schedule
   arena.cc
+  mark_steps.cc
   order_calls.cc
   overlap_collectives.cc
   plan_buffers.cc

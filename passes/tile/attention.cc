@@ -21,7 +21,10 @@ AttentionTiler::AttentionTiler(KernelBuilder &k, Operation *attention, ArrayRef<
       element(elementOf(op.queries[0])), lanes(k.lanesFor(element)),
       panelWidth(std::min(kind.vectors * lanes, roundUp(op.queryCount, lanes))) {
   int64_t allPanels = llvm::divideCeilSigned(op.queryCount, panelWidth);
-  int64_t blocks = llvm::divideCeilSigned(allPanels, kBlockQueries / panelWidth);
+  // Each block of queries reads all the keys. If those come from beyond L2, it pays to have fewer.
+  bool areKeysFar = op.keyCount * widthOf(op.keys[0]) * elementBytes(element) >= k.cpu().l2Bytes;
+  int64_t mostQueries = op.isForward && areKeysFar ? 2 * kBlockQueries : kBlockQueries;
+  int64_t blocks = llvm::divideCeilSigned(allPanels, mostQueries / panelWidth);
   blockQueries = llvm::divideCeilSigned(allPanels, blocks) * panelWidth;
   auto block = [&](Type type, int64_t rows) { return k.scratch(type, rows * blockQueries); };
 
@@ -179,6 +182,7 @@ void AttentionTiler::writeSoftmax(const Run &keys) {
                                   Lanes weight =
                                       liftedExp(load(scores[0], key) - shift, liftOf(element));
                                   store(scores[0], key, weight);
+                                  prefetchNextBlock(keys, key, query);
                                   return LanesList{sum[0] + weight};
                                 })[0];
     store(maxima, zero, maximum);
@@ -215,6 +219,7 @@ void AttentionTiler::finishSoftmax() {
 void AttentionTiler::writeWeights(const Run &keys) {
   forEachPanel([&](Lanes query) {
     w.loop(w.i64(0), keys.count, 1, [&](Lanes key) {
+      prefetchNextBlock(keys, key, query);
       LanesList weights = k.emitter.apply(op.body(), argumentsAt(keys, key, query));
       for (auto [weight, block] : llvm::zip(weights, scores))
         simd::storeAt(at(block, key, query), weight.widenTo(panelWidth));

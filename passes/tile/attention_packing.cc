@@ -10,12 +10,17 @@ Value AttentionTiler::asMatrices(Value tensor) {
                    concat(llvm::product_of(op.batch), matrix));
 }
 
-Lanes AttentionTiler::read(Value tensor, const IndexExpr &row, const IndexExpr &column) {
+Coordinates AttentionTiler::coordinatesIn(Value tensor, const IndexExpr &row,
+                                          const IndexExpr &column) const {
   Coordinates coordinates = simd::unflatten(batch, op.batch);
   coordinates.append({row, column});
   for (auto [coordinate, size] : llvm::zip_equal(coordinates, shapeOf(tensor)))
     coordinate = size == 1 ? 0 : coordinate;
-  return k.emitter.element(tensor, {coordinates}).widenTo(column.width());
+  return coordinates;
+}
+
+Lanes AttentionTiler::read(Value tensor, const IndexExpr &row, const IndexExpr &column) {
+  return k.emitter.element(tensor, {coordinatesIn(tensor, row, column)}).widenTo(column.width());
 }
 
 Address AttentionTiler::addressOf(Value place, const IndexExpr &position) {
@@ -47,6 +52,20 @@ void AttentionTiler::packTransposed(Value tensor, const Run &columns, const Memo
                        to.buffer.value(),
                        Dims{blockQueries, shapeOf(tensor).back() > 1 ? kSquare : 1},
                        /*stride=*/0, blockQueries, /*along_depth=*/true);
+}
+
+void AttentionTiler::prefetchNextBlock(const Run &keys, Lanes key, Lanes query) {
+  IndexExpr row =
+      below(simd::min(keys.first + keys.count + key, w.i64(op.keyCount - 1)), op.keyCount);
+  for (Value x : llvm::concat<Value>(op.keys, op.values)) {
+    int64_t bytes = shapeOf(x).back() * elementBytes(element);
+    std::optional<Address> address = locate(k.space, x, coordinatesIn(x, row, 0));
+    if (!address || 8 * bytes * op.keyCount <= k.cpu().l2Bytes)
+      continue;
+    int64_t bytesPerQuery = llvm::divideCeilSigned(bytes, blockQueries);
+    for (int64_t skip = 0; skip < bytesPerQuery * panelWidth; skip += simd::kCacheLine)
+      simd::prefetch(*address, query * bytesPerQuery + skip, /*isFar=*/true);
+  }
 }
 
 void AttentionTiler::storeTransposed(const Memory &from, Value place) {

@@ -70,6 +70,8 @@ private:
   /// Writes `columns` of the block's queries to `to`, each as a row of the block's width. Past the
   /// last query, that one is repeated.
   void packTransposed(Value tensor, const Run &columns, const Memory &to);
+  /// One panel's share of prefetching the rows that follow `key` by a block.
+  void prefetchNextBlock(const Run &keys, Lanes key, Lanes query);
   void storeTransposed(const Memory &from, Value place);
   void fill(const Address &to, int64_t count, double number);
 
@@ -85,6 +87,7 @@ private:
 
   /// `tensor` with one batch dimension, along which it may be repeated.
   Value asMatrices(Value tensor);
+  Coordinates coordinatesIn(Value tensor, const IndexExpr &row, const IndexExpr &column) const;
   Lanes read(Value tensor, const IndexExpr &row, const IndexExpr &column);
   Address addressOf(Value place, const IndexExpr &position);
   bool variesByQuery(Value capture) const { return shapeOf(capture).end()[-2] > 1; }

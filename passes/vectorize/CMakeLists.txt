@@ -1,4 +1,5 @@
 plait_pass_library(plait_vectorize
+  butterfly.cc
   computation.cc
   gemm.cc
   loop_nest.cc
@@ -7,6 +8,7 @@ plait_pass_library(plait_vectorize
   reduce.cc
   scan.cc
   scatter.cc
+  small_matrices.cc
   sort.cc
   top_k.cc
   vectorize.cc

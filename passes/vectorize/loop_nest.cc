@@ -51,10 +51,11 @@ bool emitTransposingLoops(KernelBuilder &k, ValueRange tensors, const Span &span
   Value tensor = tensors[0];
   ArrayRef<int64_t> shape = shapeOf(tensor);
   int64_t side = std::min<int64_t>(lanes, 8), last = rankOf(tensor) - 1;
-  if (tensors.size() > 1 || span.count != countOf(tensor) || !k.mayRepeat() || shape.back() < side)
+  if (tensors.size() > 1 || !k.mayRepeat() || shape.back() < side)
     return false;
   auto suits = [&](int64_t dim) {
-    if (shape[dim] < side)
+    int64_t slab = llvm::product_of(shape.drop_front(dim));
+    if (shape[dim] < side || span.count % slab != 0 || span.first % slab != IndexExpr())
       return false;
     auto at = llvm::map_to_vector<4>(shape, [&](int64_t size) { return k.unknown(size); });
     at[dim] = k.unknown(shape[dim] / side) * side + k.space.lanes(side);
@@ -66,12 +67,14 @@ bool emitTransposingLoops(KernelBuilder &k, ValueRange tensors, const Span &span
     return false;
   int64_t across = *found;
   // Two squares at a time use up a cache line of the source, while the result is written in order.
-  int64_t squares = shape[across] >= 2 * side ? 2 : 1;
+  int64_t squares = shape[across] % (2 * side) == side || shape[across] < 2 * side ? 1 : 2;
   Dims units(shape.drop_back());
   units[across] = llvm::divideCeilSigned(shape[across], squares * side);
   Memory square = k.scratch(registerType(elementOf(tensor)), side * side);
-  k.forUnits(llvm::product_of(units), [&](const IndexExpr &unit) {
-    Coordinates at = simd::unflatten(unit, units);
+  int64_t slab = llvm::product_of(shape.drop_front(across)),
+          unitsInSlab = llvm::product_of(ArrayRef(units).drop_front(across));
+  k.forUnits(span.count / slab * unitsInSlab, [&](const IndexExpr &unit) {
+    Coordinates at = simd::unflatten(span.first / slab * unitsInSlab + unit, units);
     IndexExpr strip = startOfVector(k, at[across], shape[across], squares * side, 1);
     at.emplace_back();
     k.space.loop(llvm::divideCeilSigned(shape[last], side), [&](const IndexExpr &i) {

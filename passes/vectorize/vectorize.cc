@@ -56,6 +56,9 @@ void vectorizeComputation(const Computation &stage) {
         .Case([&](ScatterOp op) { vectorizeScatter(stage, op); })
         .Case([&](plan::MergeRunsOp op) { vectorizeMerge(stage, op); })
         .Case([&](plan::TopKOp op) { vectorizeTopK(stage, op); })
+        .Case([&](plan::ButterflyOp op) { vectorizeButterfly(stage, op); })
+        .Case<plan::CholeskyOp, plan::LuOp, plan::TriangularSolveOp>(
+            [&](auto op) { vectorizeSmallMatrices(stage, op); })
         .Case([&](plan::WinogradTransformOp op) { vectorizeWinogradTransform(stage, op); });
     return;
   }

@@ -40,6 +40,9 @@ void vectorizeSort(const Computation &stage, plan::SortRunsOp op);
 void vectorizeMerge(const Computation &stage, plan::MergeRunsOp op);
 void vectorizeTopK(const Computation &stage, plan::TopKOp op);
 void vectorizeWinogradTransform(const Computation &stage, plan::WinogradTransformOp op);
+void vectorizeButterfly(const Computation &stage, plan::ButterflyOp op);
+/// For plan.cholesky, plan.lu and plan.triangular_solve.
+void vectorizeSmallMatrices(const Computation &stage, Operation *op);
 
 /// The key of some elements, one of each input of a sort whose `body` has a KeyOrder. Keys take
 /// whole bytes, and sort as unsigned integers.

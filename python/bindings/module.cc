@@ -3,17 +3,52 @@
 #include "compiler/lazy/packing.h"
 #include "compiler/lazy/program_cache.h"
 #include "compiler/lazy/trace.h"
+#include "plait/profile.h"
 #include "python/bindings/bindings.h"
 #include "python/bindings/interrupt.h"
 
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 
+#include <thread>
+
 namespace plait::python {
 namespace {
 
 /// Whose lines no message names: the package's, and those of a framework that calls it.
 auto &hiddenFolders = *new std::vector<std::string>;
+
+/// As evaluateInto, and returns the profile's table. The steps that this thread does are done
+/// inside the context manager that `span` makes of their names and sources.
+std::string evaluateProfiled(const Tensors &tensors, const std::vector<nb::object> &arrays,
+                             const nb::callable &span) {
+  Profile profile;
+  profile.around = [&, caller = std::this_thread::get_id()](const runtime::Step &step, auto &work) {
+    if (std::this_thread::get_id() != caller)
+      return work();
+    nb::gil_scoped_acquire lock;
+    bool isDone = false;
+    try {
+      nb::object context = span(step.name, step.location);
+      context.attr("__enter__")();
+      {
+        nb::gil_scoped_release unlocked;
+        work();
+        isDone = true;
+      }
+      context.attr("__exit__")(nb::none(), nb::none(), nb::none());
+    } catch (nb::python_error &error) {
+      error.discard_as_unraisable(span);
+    }
+    if (!isDone)
+      work();
+  };
+  std::unique_ptr<Profile, void (*)(Profile *)> guard(&profile,
+                                                      [](Profile *) { lazy::setProfile(nullptr); });
+  lazy::setProfile(&profile);
+  evaluateInto(tensors, arrays);
+  return profile.table();
+}
 
 /// A file's name as text that is never freed, or null if it is hidden.
 const char *internFile(nb::handle name) {
@@ -115,6 +150,7 @@ void bindEvaluation(nb::module_ &m) {
   m.def("sync", &plait::sync, AtCaller(), "Computes every tensor of this thread that is in use.");
   m.def("_evaluate", [](const Tensors &tensors) { evaluate(tensors); }, "tensors"_a, AtCaller());
   m.def("_evaluate_into", &evaluateInto, "tensors"_a, "arrays"_a, AtCaller());
+  m.def("_evaluate_profiled", &evaluateProfiled, "tensors"_a, "arrays"_a, "span"_a, AtCaller());
   m.def("_hide_folder", [](const Path &folder) { hiddenFolders.push_back(folder); }, "folder"_a);
   m.def("_gains_from_packing", &lazy::gainsFromPacking, "rows"_a, "depth"_a, "columns"_a);
   m.def("_pack", &lazy::pack, "matrix"_a, AtCaller());

@@ -2,12 +2,12 @@
 
 #include "runtime/cluster/lockstep.h"
 #include "runtime/errors.h"
+#include "runtime/execution/step_timer.h"
 #include "runtime/status_macros.h"
 
 #include <absl/container/fixed_array.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cstring>
 #include <random>
 #include <set>
@@ -20,6 +20,8 @@ struct alignas(kSharingDistance) Device {
   /// False while it waits at a collective, and once it has finished.
   bool runnable = true;
   size_t step = 0;
+  /// Of its present step, in a profiled run.
+  StepTimer *timer = nullptr;
 };
 
 class Run {
@@ -70,14 +72,19 @@ private:
   void failToMeet(const Wait &wait);
   void noteCancellation();
 
-  void profiled(const Step &step, int64_t device, auto work) const {
-    auto now = [] {
-      return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+  /// `device` is null for a collective.
+  void profiled(const Step &step, Device *device, auto work) const {
+    if (!invocation.profile)
+      return work();
+    Profile &profile = *invocation.profile;
+    auto timed = [&] {
+      StepTimer timer(plan);
+      if (device)
+        device->timer = &timer;
+      work();
+      timer.finish(step, device ? device->number : -1, profile);
     };
-    int64_t start = invocation.profile ? now() : 0;
-    work();
-    if (invocation.profile)
-      invocation.profile->record(step, device, start, now());
+    profile.around && !step.name.empty() ? profile.around(step, timed) : timed();
   }
 
   static bool takesPart(const Device &device, size_t step) {
@@ -186,7 +193,7 @@ absl::Status Run::runAcrossRanks(Seat seat, const absl::Status &readiness) {
         return absl::OkStatus();
       stop = first->step;
     }
-    profiled(plan.steps[*stop], -1, [&] {
+    profiled(plan.steps[*stop], nullptr, [&] {
       if (!lockstep.start(*stop, resolveOwn))
         program.exchanges[*stop]->run(seat, resolveOwn);
       lockstep.finishBefore(*stop + 1);
@@ -213,7 +220,7 @@ void Run::advanceAll(Seat seat) {
 /// As advanceAll, and waits on the way for the collectives that the steps need.
 void Run::advanceAlong(Lockstep &lockstep, Seat seat) {
   static const Step &wait = *new Step{.name = "wait_for_ranks"};
-  for (;; profiled(wait, -1, [&] { lockstep.finishBefore(horizon); })) {
+  for (;; profiled(wait, nullptr, [&] { lockstep.finishBefore(horizon); })) {
     horizon = lockstep.horizon();
     for (Device &device : devices)
       device.runnable = true;
@@ -241,7 +248,7 @@ void Run::advance(Device &device, Seat seat) {
   device.runnable = false;
   while (!mustStop(device) && !control.mustEnd()) {
     size_t next = 0;
-    profiled(plan.steps[device.step], device.number, [&] { next = perform(device, seat); });
+    profiled(plan.steps[device.step], &device, [&] { next = perform(device, seat); });
     if (control.mustEnd())
       break; // The step may be incomplete.
     device.step = next;
@@ -304,6 +311,8 @@ void Run::callRoutine(const Device &device, Seat seat, int64_t routine, void *co
   if (control.mustEnd())
     return;
   const BoundRoutine &bound = program.routines[routine];
+  if (bound.isMark)
+    return device.timer ? device.timer->mark(routine) : void();
   if (bound.isSeed) {
     std::memcpy(buffers[0], &*seed, sizeof *seed);
     return;
@@ -383,7 +392,7 @@ std::vector<Run::Wait> Run::holdBackIncompleteGroups(size_t step) {
 }
 
 void Run::exchange(size_t step, Seat seat) {
-  profiled(plan.steps[step], -1, [&] {
+  profiled(plan.steps[step], nullptr, [&] {
     program.exchanges[step]->run(seat, [&](int64_t number, const BufferRef &buffer) {
       return takesPart(devices[number], step) ? resolve(devices[number], buffer) : nullptr;
     });

@@ -13,6 +13,15 @@ std::atomic<CallbackHandler> currentHandler = nullptr;
 
 void setCallbackHandler(CallbackHandler handler) { currentHandler = handler; }
 
+absl::Status callHost(int64_t key, void *const *buffers) {
+  CallbackHandler handler = currentHandler;
+  if (!handler)
+    return absl::FailedPreconditionError(
+        "this program calls back into the process that exported it, and runs only there");
+  const char *error = handler(key, buffers);
+  return error ? absl::InternalError(error) : absl::OkStatus();
+}
+
 absl::StatusOr<BoundRoutine> bindCallback(const Routine &routine) {
   if (routine.operandTypes.empty() || routine.operandTypes[0] != ArrayType{DType::Bool} ||
       routine.parameters.size() != 1 || !(std::abs(routine.parameters[0]) < 0x1p53))
@@ -24,12 +33,7 @@ absl::StatusOr<BoundRoutine> bindCallback(const Routine &routine) {
         std::memset(*buffers++, 0, type.byteSize());
       return absl::OkStatus();
     }
-    CallbackHandler handler = currentHandler;
-    if (!handler)
-      return absl::FailedPreconditionError(
-          "this program calls back into the process that exported it, and runs only there");
-    const char *error = handler(int64_t(routine.parameters[0]), buffers + 1);
-    return error ? absl::InternalError(error) : absl::OkStatus();
+    return callHost(int64_t(routine.parameters[0]), buffers + 1);
   }};
 }
 

@@ -2,6 +2,8 @@
 #ifndef PLAIT_RUNTIME_ROUTINES_CALLBACK_H
 #define PLAIT_RUNTIME_ROUTINES_CALLBACK_H
 
+#include <absl/status/status.h>
+
 #include <cstdint>
 
 namespace plait::runtime {
@@ -12,6 +14,7 @@ namespace plait::runtime {
 using CallbackHandler = const char *(*)(int64_t key, void *const *buffers);
 
 void setCallbackHandler(CallbackHandler handler);
+absl::Status callHost(int64_t key, void *const *buffers);
 
 } // namespace plait::runtime
 

@@ -1,4 +1,6 @@
-// Fourier transforms over the trailing dimensions of an array, one dimension at a time.
+// Fourier transforms over the trailing dimensions of an array, one dimension at a time. The
+// compiler generates most transforms. This serves lengths whose tables it would not hold, and
+// stored artifacts.
 #include "runtime/memory/block.h"
 #include "runtime/routines/routine.h"
 #include "runtime/routines/split_array.h"
@@ -88,7 +90,7 @@ public:
   bool isParallel() const { return lines.isParallel(); }
 
   absl::Status run(Seat seat, const SplitArray &from, const SplitArray &to) const {
-    return lines.run(seat, [&](int64_t begin, int64_t end) {
+    return lines.run(seat, [&](Seat, int64_t begin, int64_t end) {
       const LineTransform &transform = tables->get(length);
       std::vector<Complex> input(transform.bufferLength()), output(input.size());
       for (int64_t line = begin; line < end; ++line) {

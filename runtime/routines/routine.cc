@@ -27,13 +27,19 @@ constexpr Registration kRegistry[] = {
     {"check.expect_eq", bindExpectEq},
     {"check.index", bindIndexCheck},
     {"cholesky", bindCholesky},
+    {"eig", bindEig},
     {"eigh", bindEigh},
     {"fft", bindFft},
+    {"hessenberg", bindHessenberg},
+    {"householder_multiply", bindHouseholderMultiply},
     {"householder_product", bindHouseholderProduct},
+    {"lu", bindLu},
     {"qr", bindQr},
+    {"schur", bindSchur},
     {"seed", bindSeed},
     {"svd", bindSvd},
     {"triangular_solve", bindTriangularSolve},
+    {"tridiagonal", bindTridiagonal},
     {"tridiagonal_solve", bindTridiagonalSolve},
 };
 
@@ -45,6 +51,8 @@ std::string listed(const std::vector<ArrayType> &types) {
 } // namespace
 
 absl::StatusOr<BoundRoutine> bindRoutine(const Routine &routine) {
+  if (routine.name.starts_with(PLAIT_MARK_PREFIX) && routine.parameters.size() == 2)
+    return BoundRoutine{.isMark = true};
   const auto *known = std::ranges::find(kRegistry, routine.name, &Registration::name);
   bool isCustom = routine.name.starts_with('@');
   if (!isCustom && known == std::end(kRegistry))
@@ -66,11 +74,11 @@ bool ItemLoop::isParallel() const {
 }
 
 absl::Status ItemLoop::run(Seat seat,
-                           absl::FunctionRef<void(int64_t begin, int64_t end)> body) const {
+                           absl::FunctionRef<void(Seat, int64_t begin, int64_t end)> body) const {
   std::atomic<bool> exhausted = false;
-  auto guarded = [&](int, int64_t begin, int64_t end) {
+  auto guarded = [&](int number, int64_t begin, int64_t end) {
     try {
-      body(begin, end);
+      body({seat.crew, number}, begin, end);
     } catch (const std::bad_alloc &) {
       exhausted = true;
     }

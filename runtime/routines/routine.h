@@ -20,6 +20,8 @@ struct BoundRoutine {
   bool isCheck = false;
   /// Whether its one result is the run's seed. The executor writes that, and `call` is null.
   bool isSeed = false;
+  /// Whether it only tells a profile that the next step of a native loop begins. `call` is null.
+  bool isMark = false;
 };
 
 /// Finds the routine by its name, and checks its types and parameters.
@@ -34,6 +36,12 @@ absl::StatusOr<BoundRoutine> bindQr(const Routine &routine);
 absl::StatusOr<BoundRoutine> bindHouseholderProduct(const Routine &routine);
 absl::StatusOr<BoundRoutine> bindEigh(const Routine &routine);
 absl::StatusOr<BoundRoutine> bindSvd(const Routine &routine);
+absl::StatusOr<BoundRoutine> bindLu(const Routine &routine);
+absl::StatusOr<BoundRoutine> bindHouseholderMultiply(const Routine &routine);
+absl::StatusOr<BoundRoutine> bindHessenberg(const Routine &routine);
+absl::StatusOr<BoundRoutine> bindTridiagonal(const Routine &routine);
+absl::StatusOr<BoundRoutine> bindEig(const Routine &routine);
+absl::StatusOr<BoundRoutine> bindSchur(const Routine &routine);
 absl::StatusOr<BoundRoutine> bindCallback(const Routine &routine);
 absl::StatusOr<BoundRoutine> bindExpectEq(const Routine &routine);
 absl::StatusOr<BoundRoutine> bindExpectClose(const Routine &routine);
@@ -52,7 +60,7 @@ struct ItemLoop {
 
   bool isParallel() const;
   /// `body` gets ranges of items, and may throw std::bad_alloc.
-  absl::Status run(Seat seat, absl::FunctionRef<void(int64_t begin, int64_t end)> body) const;
+  absl::Status run(Seat seat, absl::FunctionRef<void(Seat, int64_t begin, int64_t end)> body) const;
 };
 
 } // namespace plait::runtime

@@ -5,5 +5,5 @@ plait_mlir_library(plait_properties compiled.cc program.cc random_graph.cc value
 
 plait_gtest(property_test accuracy_test.cc algorithm_test.cc attention_test.cc compile_test.cc
             hazard_test.cc loop_test.cc partitioning_test.cc product_test.cc sharding_test.cc
-            simplify_test.cc window_test.cc
+            simplify_test.cc transform_test.cc window_test.cc
             MLIR SLOW LINKS plait_properties)

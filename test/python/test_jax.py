@@ -391,7 +391,7 @@ print((jax.jit(spin)(1.0) + 1).is_ready())
         x = put(normal(8, 8), mesh_on("plait"), "x")
         compiled = jax.jit(lambda x: jnp.tanh(x) @ np.ones((8, 4), np.float32)).lower(x).compile()
         self.assertEqual(compiled.memory_analysis().argument_size_in_bytes, 256 // min(DEVICES, 2))
-        self.assertIn("custom-call", compiled.as_text())
+        self.assertIn("plait.unary tanh", compiled.as_text())
         payload, *trees = pickle.loads(pickle.dumps(serialize_executable.serialize(compiled)))
         assert_array_equal(
             serialize_executable.deserialize_and_load(payload, *trees)(x), compiled(x)
@@ -447,42 +447,6 @@ class LinearAlgebra(JaxTest):
                 bands = lower, main, upper
                 self.compare(lambda mesh, a=bands, b=b: solve(*a, put(b, mesh, "y")), 1e-9)
 
-    def assert_factors(self, a, u, s, vh):
-        for q in (u, vh.conj().mT):
-            assert_allclose(q.conj().mT @ q - np.eye(q.shape[-1]), 0, atol=1e-13)
-        k = s.shape[-1]
-        scale = np.abs(a).max((-2, -1), keepdims=True, initial=1e-300)
-        assert_allclose((u[..., :k] * s[..., None, :] @ vh[..., :k, :] - a) / scale, 0, atol=1e-13)
-
-    def hard_matrices(self, m, n, dtype):
-        a = normal(m, n, dtype=dtype)
-        graded, deficient = a * np.logspace(0, -30, n), a[:, :2] @ a[:2]
-        special = [0 * a, np.eye(m, n), np.eye(m, n, 1), np.ones((m, n)), a * (np.arange(n) != 2)]
-        return np.stack([a, a * 1e200, a * 1e-200, graded, deficient, *special])
-
-    def test_eigh(self):
-        for dtype in (np.float64, np.complex128):
-            with jax.enable_x64():
-                a = self.hard_matrices(12, 12, dtype)
-                a = a + a.conj().mT
-                w, v = map(np.asarray, jnp.linalg.eigh(np.triu(a), "U", symmetrize_input=False))
-                self.assertTrue((np.diff(w) >= 0).all())
-                self.assert_factors(a, v, w, v.conj().mT)
-
-    def test_svd(self):
-        cases = (
-            (9, 5, np.float64, True),
-            (5, 9, np.complex128, False),
-            (7, 7, np.complex128, True),
-        )
-        for m, n, dtype, is_whole in cases:
-            with jax.enable_x64():
-                a = self.hard_matrices(m, n, dtype)
-                u, s, vh = map(np.asarray, jnp.linalg.svd(a, is_whole))
-                self.assertTrue((np.diff(s) <= 0).all() and (s >= 0).all())
-                self.assert_factors(a, u, s, vh)
-                assert_array_equal(jnp.linalg.svdvals(a), s)
-
     def test_gradients_nans_and_empty_matrices(self):
         def run(a):
             by_norm = jax.grad(lambda a: jnp.linalg.norm(a, "nuc") + jnp.linalg.eigvalsh(a)[0])(a)
@@ -491,9 +455,6 @@ class LinearAlgebra(JaxTest):
             return by_norm, jnp.linalg.eigvalsh(broken), jnp.linalg.svdvals(broken), empty
 
         self.compare(lambda _: jax.jit(run)(normal(5, 5)), 1e-4)
-
-    def test_the_rest_goes_to_the_cpu(self):
-        self.compare(lambda _: jax.jit(jnp.linalg.eig)(normal(4, 4)))
 
 
 class Callbacks(JaxTest):

@@ -1,6 +1,8 @@
 """torch.compile(backend="plait") beside eager PyTorch."""
 
+import contextlib
 import copy
+import io
 import re
 import warnings
 from unittest import mock
@@ -106,6 +108,15 @@ class Meaning(TorchTest):
                 result.add_(100)
             outcomes.append((x, *results))
         assert_close(*outcomes, check_stride=True)
+
+    def test_profiles_show_kernels(self):
+        x = torch.randn(64, 64)
+        with torch.profiler.profile() as profile:
+            assert_close(compiled(lambda x: x @ x)(x), x @ x)
+        self.assertTrue(any(event.name.startswith("plait::dot_") for event in profile.events()))
+        with contextlib.redirect_stderr(io.StringIO()) as table:
+            compiled(lambda x: x.T @ x, profile=True)(x)
+        self.assertRegex(table.getvalue(), r"dot_\d+ +1 .*test_torch.py:")
 
     def test_a_cache_is_updated_where_it_lies(self):
         def step(cache, place, row):

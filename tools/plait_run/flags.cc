@@ -31,7 +31,7 @@ std::vector<Flag> listFlags(Flags &f) {
       {"no-cache", "", "compile from nothing", [&](Value) { f.compile.useCache = false; }},
       {"profile", "[=FILE]", "print each kernel's time, and write a Chrome trace to FILE",
        [&](Value path) {
-         f.profile = true;
+         f.profile = f.compile.profileLoops = true;
          f.trace = path;
        }},
       {"explain", "[=F.html]", "show each sharding and collective; without inputs, do not run",

@@ -32,6 +32,9 @@ struct CompileOptions {
   bool evenBoundary = false;
   /// Keeps all devices in this process, even if it is one of several ranks. See Mesh::local.
   bool local = false;
+  /// Whether a Profile shows the steps inside native loops. Each then takes a few nanoseconds more,
+  /// and some tens while it is profiled.
+  bool profileLoops = false;
 };
 
 struct CompileStatistics {

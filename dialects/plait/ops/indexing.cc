@@ -74,21 +74,12 @@ void tieIndexing(FactorMap &map, ArrayRef<FactorMap::Tensor *> tables, ArrayRef<
   }
 }
 
-/// Where an element lies, if its tensor is a view of one in a buffer.
-std::optional<simd::Address> locate(simd::IndexSpace &space, Value tensor, const Coordinates &at) {
-  auto [source, place] = followViews(space, tensor, at);
-  std::optional<simd::StridedTensor> stored = simd::StridedTensor::match(space, source);
-  if (!stored)
-    return std::nullopt;
-  return simd::Address{stored->memory, space.emit(stored->positionOf(place).uniformPart())};
-}
-
 /// No hardware can guess which rows of a large table come next. So each vector of a row prefetches
 /// its like in the row of an index that lies a little further on in memory.
 class RowPrefetcher : public ReadVisitor {
 public:
   RowPrefetcher(ElementEmitter &emitter, int64_t rowBytes)
-      : emitter(emitter), ahead(std::clamp<int64_t>(kBytesAhead / rowBytes, 2, 16)) {}
+      : emitter(emitter), ahead(std::clamp<int64_t>(kBytesAhead / rowBytes, 2, 24)) {}
 
   IndexExpr position(Value indices, const Index &at, int64_t least, int64_t greatest) override {
     std::optional<simd::Address> address = locate(emitter.space, indices, at.coordinates);
@@ -109,7 +100,7 @@ public:
   }
 
 private:
-  static constexpr int64_t kBytesAhead = 4096;
+  static constexpr int64_t kBytesAhead = 6144;
 
   ElementEmitter &emitter;
   int64_t ahead;

@@ -4,13 +4,25 @@ JAX has no public way to give a new platform donation, callbacks or decompositio
 reach into jax._src. The tests run them on the oldest and the newest release that Plait supports.
 """
 
+import ctypes
 import importlib.util
+import os
+import re
+import signal
 from pathlib import Path
 
 import jax
 from jax._src import xla_bridge
 from jax._src.interpreters import mlir
-from jax_plugins.plait import callbacks, forks, lowerings
+from jax_plugins.plait import (
+    callbacks,
+    dlpack,
+    fallback,
+    forks,
+    inspection,
+    linear_algebra,
+    lowerings,
+)
 from jax_plugins.plait.calls import PLATFORM
 
 
@@ -22,6 +34,26 @@ def _find_library() -> Path:
     return Path(spec.origin).with_name("pjrt_plugin_plait.so")
 
 
+@ctypes.CFUNCTYPE(ctypes.c_bool)  # type: ignore[untyped-decorator]
+def _raises_on_interrupt() -> bool:
+    return signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def _client_options() -> dict[str, object]:
+    """Without PLAIT_NUM_DEVICES, there are as many devices as the CPU back end is told to have."""
+    options: dict[str, object] = {
+        "callback_handler": callbacks.HANDLER_ADDRESS,
+        "interrupt_query": ctypes.cast(_raises_on_interrupt, ctypes.c_void_p).value,
+    }
+    flags = re.findall(r"--xla_force_host_platform_device_count=(\d+)", os.getenv("XLA_FLAGS", ""))
+    counts = [count for count in (*map(int, flags), xla_bridge.num_cpu_devices.value) if count >= 0]
+    if counts and not os.getenv("PLAIT_NUM_DEVICES"):
+        options["num_devices"] = counts[-1]
+    if (spec := importlib.util.find_spec("scipy_openblas32")) and spec.origin:
+        options["lapack"] = str(Path(spec.origin).with_name("lib") / "libscipy_openblas.so")
+    return options
+
+
 def initialize() -> None:
     platforms = jax.config.jax_platforms.split(",") if jax.config.jax_platforms else []
     if platforms and PLATFORM not in platforms:
@@ -31,7 +63,7 @@ def initialize() -> None:
         PLATFORM,
         priority=-1,
         library_path=str(_find_library()),
-        options={"callback_handler": callbacks.HANDLER_ADDRESS},
+        options=_client_options,
     )
     if not platforms:
         # JAX starts every back end. Those who never use this one must get no warning from it, and
@@ -42,6 +74,5 @@ def initialize() -> None:
         # JAX puts the arguments of a callback on a CPU device.
         jax.config.update("jax_platforms", ",".join([*platforms, "cpu"]))
     mlir._platforms_with_donation.append(PLATFORM)
-    callbacks.register()
-    forks.register()
-    lowerings.register()
+    for module in (callbacks, dlpack, fallback, forks, inspection, linear_algebra, lowerings):
+        module.register()

@@ -1,5 +1,6 @@
 """Python functions that programs call: pure_callback, io_callback, debug.print and the like."""
 
+import contextlib
 import ctypes
 import dataclasses
 import math
@@ -7,11 +8,11 @@ import secrets
 import threading
 import traceback
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy
-from jax._src import callback, checkify, debugging, dtypes, sharding_impls
+from jax._src import callback, checkify, config, core, debugging, dtypes, mesh, sharding_impls
 from jax._src.interpreters import mlir
 from jax_plugins.plait.calls import PLATFORM, custom_call
 
@@ -19,6 +20,19 @@ from jax_plugins.plait.calls import PLATFORM, custom_call
 def _view(address: int, aval: Any) -> numpy.ndarray[Any, Any]:
     memory = (ctypes.c_char * (math.prod(aval.shape) * aval.dtype.itemsize)).from_address(address)
     return numpy.ndarray(aval.shape, aval.dtype, memoryview(memory))
+
+
+@contextlib.contextmanager
+def _outside_any_trace() -> Iterator[None]:
+    """A callback may run on the thread of a caller that is tracing, or that has set a mesh."""
+    abstract = config.abstract_mesh_context_manager.swap_local(mesh.empty_abstract_mesh)
+    concrete = config.device_context.swap_local(mesh.empty_concrete_mesh)
+    try:
+        with core.eval_context():
+            yield
+    finally:
+        config.abstract_mesh_context_manager.set_local(abstract)
+        config.device_context.set_local(concrete)
 
 
 @dataclasses.dataclass(eq=False)
@@ -32,7 +46,8 @@ class _Callback:
     def __call__(self, buffers: Any) -> None:
         # Copies, since the function may keep them.
         arguments = [_view(buffers[i] or 0, a).copy() for i, a in enumerate(self.operands)]
-        values = self.function(*arguments)
+        with _outside_any_trace():
+            values = self.function(*arguments)
         if len(values) != len(self.results):
             raise ValueError(f"the callback must return {len(self.results)} arrays: {len(values)}")
         for i, (value, aval) in enumerate(zip(values, self.results, strict=True)):
@@ -45,7 +60,7 @@ class _Callback:
             _view(buffers[len(arguments) + i] or 0, aval)[...] = array
 
 
-_callbacks = weakref.WeakValueDictionary[int, _Callback]()
+_callbacks = weakref.WeakValueDictionary[int, Callable[[Any], None]]()
 # By thread. A thread of the plugin's has no Python state that outlasts a call.
 _messages: dict[int, ctypes.Array[ctypes.c_char]] = {}
 
@@ -66,6 +81,15 @@ def _handle(key: int, buffers: Any) -> int | None:
 HANDLER_ADDRESS = ctypes.cast(_handle, ctypes.c_void_p).value
 
 
+def keep(ctx: Any, target: Callable[[Any], None]) -> int:
+    """The key by which the program calls `target` on its buffers, for as long as that exists."""
+    # Random, so that an executable from another process finds no function, rather than a wrong one.
+    key = secrets.randbits(53)
+    _callbacks[key] = target
+    ctx.module_context.add_host_callback(target)
+    return key
+
+
 def emit(
     ctx: Any,
     callback: Callable[..., Sequence[Any]],
@@ -76,10 +100,8 @@ def emit(
     **_: object,
 ) -> tuple[list[Any], Any, _Callback]:
     """As JAX's emit_python_callback. Plait keeps callbacks in order, so tokens only pass."""
-    # Random, so that an executable from another process finds no function, rather than a wrong one.
-    key = secrets.randbits(53)
-    target = _callbacks[key] = _Callback(callback, list(operand_avals), list(result_avals))
-    ctx.module_context.add_host_callback(target)
+    target = _Callback(callback, list(operand_avals), list(result_avals))
+    key = keep(ctx, target)
     is_manual = isinstance(ctx.module_context.axis_context, sharding_impls.SPMDAxisContext)
     config = f"{key},{'each' if is_manual else 'once'}"
     results = custom_call("plait.callback", operands, result_avals, config, has_side_effect=True)

@@ -27,6 +27,7 @@ class _Options:
     max_autotune: bool = False
     freeze: bool = False
     fallback: bool = True
+    profile: bool = False
 
 
 def _read_options(mode: str, options: Mapping[str, object]) -> _Options:
@@ -73,6 +74,7 @@ def backend(
             frozen=_unchanged_weights() if freezes else [],
             returned=TracingContext.get().fw_metadata.num_forward if saves else None,
             max_autotune=chosen.max_autotune,
+            profiles=chosen.profile,
             may_fall_back=chosen.fallback,
         )
 

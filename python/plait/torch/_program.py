@@ -34,6 +34,7 @@ class Program:
         frozen: Sequence[int],
         returned: int | None,
         max_autotune: bool,
+        profiles: bool,
         may_fall_back: bool,
     ) -> None:
         """The outputs after the first `returned` are only saved for the backward pass."""
@@ -50,7 +51,7 @@ class Program:
         for stage in stages:
             self.steps += stage.in_torch
             if stage.in_plait:
-                self.steps.append(Segment(stage.in_plait, weights, exposed, max_autotune))
+                self.steps.append(Segment(stage.in_plait, weights, exposed, max_autotune, profiles))
 
         last_reads = {
             node: i

@@ -1,6 +1,7 @@
 """Nodes of an ATen graph that run as one program of Plait's."""
 
 import dataclasses
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -27,6 +28,10 @@ def _eager_order(node: Node) -> Order:
     return None if None in strides else order_of(strides)
 
 
+def _span(kernel: str, source: str) -> Any:
+    return torch.profiler.record_function(f"plait::{kernel}", source)
+
+
 @dataclasses.dataclass
 class _Prepared:
     """What was computed from frozen weights."""
@@ -37,12 +42,17 @@ class _Prepared:
 
 class Segment:
     def __init__(
-        self, nodes: Sequence[Node], weights: set[Node], exposed: set[Node], max_autotune: bool
+        self,
+        nodes: Sequence[Node],
+        weights: set[Node],
+        exposed: set[Node],
+        max_autotune: bool,
+        profiles: bool,
     ) -> None:
         """The `exposed` results reach the user. The others stay in Plait's pooled memory."""
         inside = set(nodes)
         self.nodes, self.exposed = nodes, exposed
-        self.max_autotune = max_autotune
+        self.max_autotune, self.profiles = max_autotune, profiles
         self.all_input_nodes = list(
             dict.fromkeys(x for node in nodes for x in node.all_input_nodes if x not in inside)
         )
@@ -95,7 +105,12 @@ class Segment:
             capsules.append(capsule)
         was_tuning = _core._set_max_autotune(self.max_autotune)
         try:
-            _core._evaluate_into([*results, *faults.values()], capsules)
+            if self.profiles or torch.autograd.profiler._is_profiler_enabled:
+                table = _core._evaluate_profiled([*results, *faults.values()], capsules, _span)
+                if self.profiles:
+                    print(table, end="", file=sys.stderr)
+            else:
+                _core._evaluate_into([*results, *faults.values()], capsules)
         finally:
             _core._set_max_autotune(was_tuning)
         if faults:

@@ -14,6 +14,10 @@ enum {
   PLAIT_BUFFER_ALIGNMENT = 64
 };
 
+/* A routine with this prefix only tells a profile that a step of a native loop begins. The rest of
+ * its name is the step's, and its parameters are the step's flops and bytes. */
+#define PLAIT_MARK_PREFIX "mark:"
+
 struct PlaitWorker;
 
 /* Computes the tasks [begin, end). Tasks are independent: any thread may run any range, in any

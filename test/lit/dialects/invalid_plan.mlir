@@ -162,3 +162,27 @@ func.func @f(%x: tensor<2x2x8xf32>) {
   %0 = plan.winograd_transform %x dims = [0, 1] by [1.0, 1.0] : (tensor<2x2x8xf32>) -> tensor<2x2x8xf32>
   return
 }
+
+// -----
+
+func.func @f(%x: tensor<32x8xf32>) {
+  // expected-error @+1 {{a butterfly has at most 31 points}}
+  %0:2 = plan.butterfly %x, %x dim = 0 : tensor<32x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<1x3x4x8xf32>) {
+  // expected-error @+1 {{is not panels x n x n x lanes}}
+  %0 = plan.cholesky %x : tensor<1x3x4x8xf32>
+  return
+}
+
+// -----
+
+func.func @f(%x: tensor<1x4x4x8xf32>) {
+  // expected-error @+1 {{the result must be 1x6x4x8}}
+  %0 = plan.lu %x : (tensor<1x4x4x8xf32>) -> tensor<1x4x4x8xf32>
+  return
+}

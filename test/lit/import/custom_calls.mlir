@@ -63,3 +63,20 @@ func.func @main(%a: tensor<2x2xf32>) {
   %0:2 = stablehlo.custom_call @plait.svd(%a) : (tensor<2x2xf32>) -> (tensor<2xf32>, tensor<2x2xf32>)
   return
 }
+
+// -----
+
+func.func @main(%a: tensor<5x2x2xf32>) {
+  // expected-error @+1 {{the batch}}
+  %0:3 = stablehlo.custom_call @LuDecomposition(%a) : (tensor<5x2x2xf32>) -> (tensor<5x2x2xf32>, tensor<2xi32>, tensor<5x2xi32>)
+  return
+}
+
+// -----
+
+func.func @main(%a: tensor<4x2xf32>, %taus: tensor<3xf32>) {
+  // expected-error @+1 {{do not fit the reflectors}}
+  %0 = stablehlo.custom_call @plait.householder_multiply(%a, %taus, %a) {backend_config = "10"}
+      : (tensor<4x2xf32>, tensor<3xf32>, tensor<4x2xf32>) -> tensor<4x2xf32>
+  return
+}

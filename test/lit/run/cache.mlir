@@ -38,7 +38,7 @@
 // TUNED:       tuning dot_{{[0-9]+}}, 1 of 1
 // BUDGET:      --max-autotune needs a number of seconds
 // PROFILE-DAG: dot_{{[0-9]+}} 1 {{.*}} GFLOP/s {{.*}}cache.mlir:
-// PROFILE-DAG: loop_0 1
+// PROFILE-DAG: binary_{{[0-9]+}} 999 {{.*}}cache.mlir:
 // TRACE:       "name": "dot_
 // TRACE-NEXT:  "ph": "X"
 !m = tensor<2x100x100xf32>

@@ -226,8 +226,8 @@ TEST_F(Routines, ExpectAlmostEqIsAbsolute) {
 
 TEST_F(Routines, UnknownNamesAndWrongTypesAreRefused) {
   Array x = must(Array::copyOf(f32({3}), counting<float>(3)));
-  EXPECT_EQ(errorOf(call({.name = "schur", .location = "a.py:1:1"}, {})),
-            "a.py:1:1: no routine is named schur");
+  EXPECT_EQ(errorOf(call({.name = "polar", .location = "a.py:1:1"}, {})),
+            "a.py:1:1: no routine is named polar");
   for (const char *name : {"fft", "cholesky", "triangular_solve", "check.expect_eq"})
     EXPECT_THAT(errorOf(call({name, {0, 3}, {}, {f32({3})}}, {x, x})),
                 HasSubstr("but got (3xf32, 3xf32) -> (3xf32) with parameters (0, 3)"));
