@@ -75,7 +75,7 @@ std::string encode(const Profile &profile) {
       event.add_int64(1, ids.emplace(entry.name, ids.size() + 1).first->second);
       event.add_int64(2, (entry.start - entries[0].start) * kPicoseconds);
       event.add_int64(3, (entry.end - entry.start) * kPicoseconds);
-      for (auto [id, text] :
+      for (const auto &[id, text] :
            {std::pair(kSource, entry.location), {kCalls, std::to_string(entry.calls)}}) {
         pbf_writer stat(event, 4);
         stat.add_int64(1, id);

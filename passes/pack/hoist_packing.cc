@@ -54,8 +54,9 @@ bool gainsFromSharing(const GemmShape &gemm, const simd::Cpu &cpu) {
   GemmShape own = gemm;
   own.rows = llvm::divideCeilSigned(gemm.rows, sharers);
   double alone = model.packedGemmSeconds(own), multiplying = model.packedGemmSeconds(own, true);
-  double shared = multiplying + (alone - multiplying) / static_cast<double>(sharers) +
-                  cpu.handOverSeconds * static_cast<double>(cpu.threads / sharers);
+  double shared =
+      multiplying + (alone - multiplying) / static_cast<double>(sharers) +
+      cpu.handOverSeconds * static_cast<double>(cpu.threads) / static_cast<double>(sharers);
   return kLeastGain * shared < alone;
 }
 

@@ -21,7 +21,7 @@ auto &hiddenFolders = *new std::vector<std::string>;
 /// As evaluateInto, and returns the profile's table. The steps that this thread does are done
 /// inside the context manager that `span` makes of their names and sources.
 std::string evaluateProfiled(const Tensors &tensors, const std::vector<nb::object> &arrays,
-                             const nb::callable &span) {
+                             const nb::typed<nb::callable, nb::object(nb::str, nb::str)> &span) {
   Profile profile;
   profile.around = [&, caller = std::this_thread::get_id()](const runtime::Step &step, auto &work) {
     if (std::this_thread::get_id() != caller)

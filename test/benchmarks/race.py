@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times Plait beside XLA and eager PyTorch, and prints the worst leads.
 
-`race.py draws FIRST COUNT` draws seeded cases from every family of ops, to find where Plait is slow.
+`race.py draws FIRST COUNT` draws seeded cases from every family of ops, to find what is slow.
 `race.py workloads` runs whole workloads. Plait runs as JAX's platform, and its results are checked
 against XLA's. A lead is the faster peer's time over Plait's.
 """

@@ -3,6 +3,7 @@
 Runs Python in the environment NAME of environments.txt, which is made if it is missing.
 """
 
+import fcntl
 import os
 import shutil
 import subprocess
@@ -31,6 +32,9 @@ lines = Path(__file__).with_name("environments.txt").read_text().splitlines()
 version, *packages = next(line.split()[1:] for line in lines if line.startswith(name + " "))
 cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "plait-dev")
 python, record = cache / name / "bin" / "python", cache / name / "installed"
+cache.mkdir(parents=True, exist_ok=True)
+# Tests may start side by side. The lock ends with the exec below.
+fcntl.flock(os.open(cache, os.O_RDONLY), fcntl.LOCK_EX)
 if not record.exists() or record.read_text() != " ".join(packages):
     print("installing", *packages, "into", cache / name, flush=True)
     subprocess.run([find_python(version, cache), "-m", "venv", "--clear", cache / name], check=True)

@@ -1,6 +1,5 @@
 """Python functions that programs call: pure_callback, io_callback, debug.print and the like."""
 
-import contextlib
 import ctypes
 import dataclasses
 import math
@@ -8,11 +7,13 @@ import secrets
 import threading
 import traceback
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import jax
 import numpy
-from jax._src import callback, checkify, config, core, debugging, dtypes, mesh, sharding_impls
+from jax._src import callback, checkify, core, debugging, dtypes, sharding_impls
 from jax._src.interpreters import mlir
 from jax_plugins.plait.calls import PLATFORM, custom_call
 
@@ -22,17 +23,12 @@ def _view(address: int, aval: Any) -> numpy.ndarray[Any, Any]:
     return numpy.ndarray(aval.shape, aval.dtype, memoryview(memory))
 
 
-@contextlib.contextmanager
-def _outside_any_trace() -> Iterator[None]:
-    """A callback may run on the thread of a caller that is tracing, or that has set a mesh."""
-    abstract = config.abstract_mesh_context_manager.swap_local(mesh.empty_abstract_mesh)
-    concrete = config.device_context.swap_local(mesh.empty_concrete_mesh)
-    try:
-        with core.eval_context():
-            yield
-    finally:
-        config.abstract_mesh_context_manager.set_local(abstract)
-        config.device_context.set_local(concrete)
+def _call_outside_traces(function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
+    """A callback may be called by a thread that is tracing, or that has set a mesh."""
+    if core.trace_state_clean() and jax.sharding.get_abstract_mesh().empty:
+        return function(*arguments)
+    with ThreadPoolExecutor(1) as other:
+        return other.submit(function, *arguments).result()
 
 
 @dataclasses.dataclass(eq=False)
@@ -46,8 +42,7 @@ class _Callback:
     def __call__(self, buffers: Any) -> None:
         # Copies, since the function may keep them.
         arguments = [_view(buffers[i] or 0, a).copy() for i, a in enumerate(self.operands)]
-        with _outside_any_trace():
-            values = self.function(*arguments)
+        values = _call_outside_traces(self.function, arguments)
         if len(values) != len(self.results):
             raise ValueError(f"the callback must return {len(self.results)} arrays: {len(values)}")
         for i, (value, aval) in enumerate(zip(values, self.results, strict=True)):

@@ -1,8 +1,8 @@
 """What only JAX's CPU back end can compute runs there, through a callback, with one warning."""
 
+import dataclasses
 import functools
 import warnings
-from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -22,7 +22,7 @@ def _warn(name: str) -> None:
 def lower(primitive: Any, ctx: Any, *operands: Any, **parameters: Any) -> Any:
     _warn(parameters.get("target_name", primitive.name))
 
-    def compute(*arrays: Any) -> Sequence[Any]:
+    def compute(*arrays: Any) -> Any:
         cpu = jax.local_devices(backend="cpu")[0]
         with jax.default_device(cpu), jax.enable_x64():
             return jax.tree.leaves(primitive.bind(*jax.device_put(arrays, cpu), **parameters))
@@ -31,11 +31,13 @@ def lower(primitive: Any, ctx: Any, *operands: Any, **parameters: Any) -> Any:
 
 
 def _entry_for(primitive: Any) -> Any:
-    return mlir.LoweringRuleEntry(functools.partial(lower, primitive), True)
+    """Like any other entry, but for its rule. The fields differ between JAX's releases."""
+    model = mlir._platform_specific_lowerings[PLATFORM][ffi.ffi_call_p]
+    return dataclasses.replace(model, rule=functools.partial(lower, primitive))
 
 
 class _Rules(dict[Any, Any]):
-    """Libraries register their primitives at any time, so the CPU's rules are looked at on demand."""
+    """Libraries register their primitives at any time, so the CPU's rules are read on demand."""
 
     def __contains__(self, primitive: object) -> bool:
         on_cpu = mlir._platform_specific_lowerings["cpu"]
