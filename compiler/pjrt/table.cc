@@ -82,7 +82,7 @@ void addPluginFunctions(Table &table) {
       return value;
     };
     static const abi::NamedValue attributes[] = {
-        version("stablehlo_current_version", mlir::plait::vhlo::kNewestVersion),
+        version("stablehlo_current_version", mlir::plait::vhlo::kRequestedVersion),
         version("stablehlo_minimum_version", mlir::plait::vhlo::kOldestVersion)};
     call.value = attributes;
   });

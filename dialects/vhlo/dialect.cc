@@ -21,10 +21,11 @@ constexpr std::pair<StringRef, StringRef> kAttributes[] = {
     {"broadcast_v1", "broadcast_sizes"},
     {"call_v1", "callee"},
     {"cbrt_v2 cosine_v2 exponential_minus_one_v2 exponential_v2 log_plus_one_v2 log_v2 "
-     "logistic_v2 rsqrt_v2 sine_v2 sqrt_v2 tan_v2 tanh_v2",
+     "exp2_v1 log2_v1 logistic_v2 rsqrt_v2 sine_v2 sqrt_v2 tan_v2 tanh_v2",
      "result_accuracy"},
     {"cholesky_v1", "lower"},
     {"collective_broadcast_v1", "channel_id replica_groups"},
+    {"collective_broadcast_v2", "channel_id has_dynamic_root replica_groups"},
     {"collective_permute_v1", "channel_id source_target_pairs"},
     {"compare_v1", "compare_type comparison_direction"},
     {"composite_v1 composite_v2", "composite_attributes decomposition name version"},
@@ -40,6 +41,9 @@ constexpr std::pair<StringRef, StringRef> kAttributes[] = {
     {"custom_call_v1",
      "api_version backend_config call_target_name called_computations has_side_effect "
      "operand_layouts output_operand_aliases result_layouts"},
+    {"custom_call_v2",
+     "api_version backend_config call_target_name called_computations has_side_effect "
+     "operand_layouts output_operand_aliases result_layouts result_tilings"},
     {"dot_general_v1", "lhs_batching_dimensions lhs_contracting_dimensions precision_config "
                        "rhs_batching_dimensions rhs_contracting_dimensions"},
     {"dot_general_v2",

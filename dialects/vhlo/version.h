@@ -6,7 +6,9 @@
 
 namespace mlir::plait::vhlo {
 
-constexpr int64_t kOldestVersion[] = {1, 0, 0}, kNewestVersion[] = {1, 17, 0};
+constexpr int64_t kOldestVersion[] = {1, 0, 0}, kNewestVersion[] = {1, 25, 0};
+/// What a framework is asked to write. It then expands the newer ops that the importer lacks.
+constexpr int64_t kRequestedVersion[] = {1, 17, 0};
 
 } // namespace mlir::plait::vhlo
 

@@ -299,7 +299,7 @@ std::optional<Kind> matchFft(RoutineOp op) {
   return fits ? std::optional(kind) : std::nullopt;
 }
 
-void expandFft(RoutineOp op, Kind kind, const simd::Cpu &cpu) {
+SmallVector<Value> expandFft(RoutineOp op, Kind kind, const simd::Cpu &cpu) {
   Value first = op.getInputs()[0];
   FftWriter writer(op, cpu.vectorBytes / elementBytes(elementOf(first)));
   bool isInverse = kind == Kind::Inverse || kind == Kind::ToReal;
@@ -312,12 +312,8 @@ void expandFft(RoutineOp op, Kind kind, const simd::Cpu &cpu) {
   x = isInverse ? x.swapped() : x;
   double scale = 1 / llvm::product_of(lengths);
   if (kind == Kind::ToReal)
-    op.replaceAllUsesWith(
-        ValueRange(writer.toReal(x, static_cast<int64_t>(lengths.back()), scale)));
-  else
-    op.replaceAllUsesWith(
-        SmallVector<Value>{isInverse ? x.re * scale : x.re, isInverse ? x.im * scale : x.im});
-  op.erase();
+    return {writer.toReal(x, static_cast<int64_t>(lengths.back()), scale)};
+  return {Value(isInverse ? x.re * scale : x.re), Value(isInverse ? x.im * scale : x.im)};
 }
 
 struct ExpandFfts : impl::ExpandFftsBase<ExpandFfts> {
@@ -331,9 +327,9 @@ struct ExpandFfts : impl::ExpandFftsBase<ExpandFfts> {
     FailureOr<simd::Cpu> target = describeCpu(getOperation(), cpu, /*threads=*/1);
     if (failed(target))
       return signalPassFailure();
-    getOperation().walk([&](RoutineOp op) {
-      if (std::optional<Kind> kind = matchFft(op))
-        expandFft(op, *kind, *target);
+    expandLibraryCalls(getOperation(), [&](RoutineOp op) {
+      std::optional<Kind> kind = matchFft(op);
+      return kind ? expandFft(op, *kind, *target) : SmallVector<Value>();
     });
   }
 };

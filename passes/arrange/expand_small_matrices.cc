@@ -14,7 +14,7 @@ namespace {
 /// The largest matrices on which generated code beats a call of LAPACK: in vectors, and as scalars.
 constexpr int64_t kMostInVectors = 24, kMostAsScalars = 10;
 
-using Values = SmallVector<Value, 3>;
+using Values = SmallVector<Value>;
 
 Value swapLastTwo(GraphBuilder &b, Value x) {
   Dims order = dimRange(0, rankOf(x));
@@ -103,16 +103,12 @@ struct ExpandSmallMatrices : impl::ExpandSmallMatricesBase<ExpandSmallMatrices> 
     FailureOr<simd::Cpu> target = describeCpu(getOperation(), cpu, /*threads=*/1);
     if (failed(target))
       return signalPassFailure();
-    getOperation().walk([&](RoutineOp op) {
+    expandLibraryCalls(getOperation(), [&](RoutineOp op) {
       Value a = op.getInputs().empty() ? Value() : op.getInputs()[0];
       if (!a || !isa<Float32Type, Float64Type>(elementOf(a)) || rankOf(a) < 2 || countOf(a) == 0 ||
           shapeOf(a).back() != shapeOf(a).end()[-2])
-        return;
-      if (Values results = Expander(op, target->vectorBytes / elementBytes(elementOf(a))).expand();
-          !results.empty()) {
-        op.replaceAllUsesWith(results);
-        op.erase();
-      }
+        return Values();
+      return Expander(op, target->vectorBytes / elementBytes(elementOf(a))).expand();
     });
   }
 };

@@ -55,4 +55,19 @@ Value Panels::unpack(Value panels, ArrayRef<int64_t> shape) const {
   return b.reshape(b.transpose(b.reshape(x, {outer, inner, size}), {0, 2, 1}), shape);
 }
 
+void expandLibraryCalls(ModuleOp module, function_ref<SmallVector<Value>(RoutineOp)> expand) {
+  for (auto function : module.getOps<func::FuncOp>()) {
+    bool hasChanged = false;
+    function.walk([&](RoutineOp op) {
+      if (SmallVector<Value> results = expand(op); !results.empty()) {
+        op.replaceAllUsesWith(results);
+        op.erase();
+        hasChanged = true;
+      }
+    });
+    if (hasChanged)
+      eraseDeadOps(function.front());
+  }
+}
+
 } // namespace mlir::plait

@@ -25,6 +25,9 @@ private:
   int64_t outer, inner, lanes, width;
 };
 
+/// Replaces each library call for which `expand` gives results. Stages that nothing uses go too.
+void expandLibraryCalls(ModuleOp module, function_ref<SmallVector<Value>(RoutineOp)> expand);
+
 } // namespace mlir::plait
 
 #endif

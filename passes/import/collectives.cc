@@ -310,7 +310,7 @@ Tensors importCollectiveBroadcast(SourceOp &op) {
   if (groups.empty())
     groups.push_back(llvm::to_vector(llvm::seq(countIds(grid, mode))));
   requireDistinct(op, mode, flatten(groups));
-  if (!op.ok())
+  if (!op.require(!op.flag("has_dynamic_root"), "a dynamic root is not supported") || !op.ok())
     return {};
   groups = toDevices(grid, mode, groups);
   Dims places(grid.getDeviceCount(), INT64_MAX);

@@ -17,6 +17,13 @@ struct UnaryEntry {
 constexpr Kinds kRealNumber = static_cast<Kinds>(kInt | kFloat);
 constexpr Kinds kReal = static_cast<Kinds>(kBool | kRealNumber);
 
+Complex log2(Complex z) {
+  Complex natural = log(z);
+  return {natural.re * std::numbers::log2e, natural.im * std::numbers::log2e};
+}
+
+Complex exp2(Complex z) { return exp(Complex(z.re * std::numbers::ln2, z.im * std::numbers::ln2)); }
+
 const UnaryEntry kUnary[] = {
     {"cbrt", UnaryKind::Cbrt, kFloat, inDouble<cbrt>},
     {"ceil", UnaryKind::Ceil, kFloat},
@@ -26,6 +33,7 @@ const UnaryEntry kUnary[] = {
     {"exponential_minus_one", UnaryKind::Expm1, kFloat, inDouble<expm1>},
     {"floor", UnaryKind::Floor, kFloat},
     {"log", UnaryKind::Log, kFloat, inDouble<log>},
+    {"log2", UnaryKind::Log2, kFloat, inDouble<log2>},
     {"log_plus_one", UnaryKind::Log1p, kFloat, inDouble<log1p>},
     {"logistic", UnaryKind::Logistic, kFloat, inDouble<logistic>},
     {"negate", UnaryKind::Neg, kRealNumber, negate},
@@ -97,6 +105,14 @@ Tensors importBinary(const BinaryEntry &entry, SourceOp &op) {
   if (op[0].isComplex())
     return {entry.complex({op.b, op[0]}, {op.b, op[1]})};
   return {op.b.binary(entry.kind, op[0].re, op[1].re)};
+}
+
+Tensors importExp2(SourceOp &op) {
+  if (!op.requireUniform(kInexact))
+    return {};
+  if (op[0].isComplex())
+    return {inDouble<exp2>({op.b, op[0]})};
+  return {Value(pow(2.0, Expr(op.b, op[0].re)))};
 }
 
 Tensors importAbs(SourceOp &op) {
@@ -202,6 +218,7 @@ Expr getOrderKey(Expr x) {
 }
 
 void addElementwiseRules(Rules &rules) {
+  rules["stablehlo.exp2"] = {importExp2, 1};
   auto addWithTwin = [&](StringRef name, const Rule &rule) {
     rules[("stablehlo." + name).str()] = rule;
     rules[("chlo.broadcast_" + name).str()] = withBroadcast(rule);

@@ -89,6 +89,12 @@ class Ecosystem(unittest.TestCase):
             assert_allclose(jax.jit(lambda b: spsolve(*system, 2 * b))(jnp.ones(2)), [1, 0.5])
         self.assertEqual([str(w.message).split(",")[0] for w in caught], ["Plait lacks spsolve"])
 
+    @unittest.skipUnless(hasattr(lax, "fma"), "this release of JAX has no fma")
+    def test_fma_rounds_once(self):
+        x = np.float32(1 + 2**-12)
+        with self.assertWarnsRegex(RuntimeWarning, "fma"):
+            self.assertEqual(jax.jit(lax.fma)(x, x, np.float32(-1)), 2**-11 + 2**-24)
+
     def test_an_ffi_target_of_the_cpu_runs_there(self):
         target = linalg.lapack.prepare_lapack_call("getrf_ffi", np.dtype("f4"))
         types = [jax.ShapeDtypeStruct(*t) for t in (((1, 1), "f4"), ((1,), "i4"), ((), "i4"))]

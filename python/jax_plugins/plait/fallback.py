@@ -49,6 +49,9 @@ class _Rules(dict[Any, Any]):
             raise KeyError(primitive)
         return _entry_for(primitive)
 
+    def get(self, primitive: Any, default: Any = None) -> Any:
+        return self[primitive] if primitive in self else default  # noqa: SIM401 (this is get)
+
 
 def _lower_ffi_call(ctx: Any, *operands: Any, **parameters: Any) -> Any:
     if parameters["target_name"] in xla_client.custom_call_targets("cpu"):
