@@ -8,6 +8,7 @@
 #include <absl/status/status.h>
 
 #include <algorithm>
+#include <mutex>
 #include <string_view>
 #include <tuple>
 
@@ -18,6 +19,9 @@ void preferLapack(std::string_view path);
 
 /// The error says where the library was looked for, and how to get it.
 absl::Status loadLapack();
+
+/// To be held during a call. It locks nothing unless the library cannot serve two threads at once.
+std::unique_lock<std::mutex> awaitTurn();
 
 /// The function for the type `letter`, where `names` is as for `lapack`.
 void *findFunction(char letter, std::string_view names);
@@ -83,6 +87,7 @@ void lapack(Arguments... arguments) {
         void (*)(decltype(fortran::addressOf(each))..., size_t, size_t, size_t, size_t);
     reinterpret_cast<Function>(function)(fortran::addressOf(each)..., 1, 1, 1, 1);
   };
+  std::unique_lock turn = awaitTurn();
   std::apply(call, fortran::convert(std::tuple(arguments...)));
 }
 
