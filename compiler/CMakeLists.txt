@@ -14,6 +14,7 @@ plait_mlir_library(plait_compiler
   compile.cc
   custom_calls.cc
   diagnostics.cc
+  dynamic_shapes.cc
   explain/explain.cc
   explain/facts.cc
   explain/html.cc
@@ -24,6 +25,7 @@ plait_mlir_library(plait_compiler
   nesting.cc
   pipeline.cc
   rehearsal.cc
+  size_classes.cc
   LINKS plait_passes plait_runtime)
 target_include_directories(plait_compiler PUBLIC include)
 # The disk cache tells builds apart by this.

@@ -40,16 +40,6 @@ absl::StatusOr<Mesh> toMesh(MeshAttr mesh, int64_t deviceCount) {
   return Mesh::create(mesh.getSizes(), names);
 }
 
-std::vector<std::string> argumentNamesOf(mlir::ModuleOp graph, const ModuleState &state) {
-  std::vector<std::string> names;
-  for (auto function : graph.getOps<mlir::func::FuncOp>())
-    for (mlir::BlockArgument argument : function.getArguments()) {
-      auto named = llvm::dyn_cast<mlir::NameLoc>(argument.getLoc());
-      names.push_back(named ? named.getName().str() : state.spelledNames.lookup(argument.getLoc()));
-    }
-  return names;
-}
-
 absl::StatusOr<Compilation> compileCopy(ModuleState &state, const CompileOptions &options) {
   ErrorCollector errors(state.context, state.name);
   PipelineOptions pipelineOptions = toPipelineOptions(options);
@@ -60,7 +50,7 @@ absl::StatusOr<Compilation> compileCopy(ModuleState &state, const CompileOptions
     return errors.failure();
 
   MeshAttr declared = findMesh(*graph);
-  std::vector<std::string> names = argumentNamesOf(*graph, state);
+  std::vector<std::string> names = state.argumentNamesOf(*graph);
   uint64_t fingerprint = processCount() > 1 && !options.local ? fingerprintOf(*graph) : 0;
   mlir::FailureOr<CompiledProgram> program = compileGraph(*graph, pipelineOptions);
   if (failed(program))
@@ -71,6 +61,9 @@ absl::StatusOr<Compilation> compileCopy(ModuleState &state, const CompileOptions
                                .bytesSentPerDevice = program->cost.bytesSent,
                                .isCached = options.useCache && program->kernelsCompiled == 0,
                                .kernelsCompiled = program->kernelsCompiled};
+  for (auto [port, name] : llvm::zip_equal(program->plan.arguments, names))
+    port.name = name;
+  names.resize(names.size() - program->plan.dimensions.size());
   program->plan.fingerprint = fingerprint;
   program->plan.isLocal = options.local;
   absl::StatusOr<Executable> executable = Executable::create(std::move(program->plan));

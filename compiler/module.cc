@@ -180,6 +180,19 @@ absl::StatusOr<Module> Module::parseFile(const std::string &path) {
   return parse(*answer, name);
 }
 
+std::string ModuleState::nameOf(mlir::Value argument) const {
+  auto named = llvm::dyn_cast<mlir::NameLoc>(argument.getLoc());
+  return named ? named.getName().str() : spelledNames.lookup(argument.getLoc());
+}
+
+std::vector<std::string> ModuleState::argumentNamesOf(mlir::ModuleOp graph) const {
+  std::vector<std::string> names;
+  for (auto function : graph.getOps<mlir::func::FuncOp>())
+    for (mlir::BlockArgument argument : function.getArguments())
+      names.push_back(nameOf(argument));
+  return names;
+}
+
 const std::string &Module::name() const { return state().name; }
 
 std::string Module::toString() const {

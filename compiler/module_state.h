@@ -14,6 +14,12 @@ struct ModuleState {
   /// Makes a context that knows Plait's dialects and starts no threads. `op` is left null.
   explicit ModuleState(std::string name);
 
+  /// The name of an argument of `op`, or of a copy: that in its location, or else as the text
+  /// spells it. It is empty if there is neither.
+  std::string nameOf(mlir::Value argument) const;
+  /// Those of the arguments of the one function in such a copy.
+  std::vector<std::string> argumentNamesOf(mlir::ModuleOp graph) const;
+
   std::string name;
   /// Held while `context` is in use.
   std::mutex mutex;

@@ -33,7 +33,38 @@ def Import : Plait_Pass<"import"> {
     %y = plait.unary tanh %x : tensor<8xf32>
     ```
   }];
-  let options = [Option<"function", "function", "std::string", "\"main\"", "The function to keep">];
+  let options = [Option<"function", "function", "std::string", "\"main\"", "The function to keep">,
+                 ListOption<"sizes", "sizes", "int64_t", "A size for each `?` of its arguments">,
+                 Option<"keepAssertions", "keep-assertions", "bool", "false",
+                        "Check shape assertions as the program runs, too">];
+  let dependentDialects = ["::mlir::plait::PlaitDialect"];
+}
+
+def PadDynamicShapes : Plait_Pass<"pad-dynamic-shapes"> {
+  let summary = "Imports a program with dynamic shapes as one static program for all of them";
+  let description = [{
+    Each entry of `dimensions` stands for one `?` of the arguments, in order. It is a number, or
+    `NAME:BOUND[:LEAST[:MULTIPLE]]`, or a name that came before. The pass imports the program at
+    several sizes, and finds a formula for every size and constant that differs between those
+    instances. The result has each tensor at its bound, with undefined padding. Whatever would read
+    padding is masked, and the true sizes are further arguments.
+
+    For example, with `dimensions=n:8`, and with types and details left out:
+
+    ```mlir
+    %y = stablehlo.reduce(%x init: %zero) applies stablehlo.add across dimensions = [0]
+    ```
+
+    becomes:
+
+    ```mlir
+    %inside = plait.compare lt %iota, %n
+    %masked = plait.select %inside, %x, %zeros
+    %y = plait.reduce %masked init %zero dims = [0]
+    ```
+  }];
+  let options = [Option<"function", "function", "std::string", "\"main\"", "The function to keep">,
+                 ListOption<"dimensions", "dimensions", "std::string", "What each `?` is">];
   let dependentDialects = ["::mlir::plait::PlaitDialect"];
 }
 
@@ -43,7 +74,8 @@ def Differentiate : Plait_Pass<"differentiate"> {
   let summary = "Replaces each autodiff.gradient by the ops that compute it, in reverse mode";
   let description = [{
     The pass walks back from the differentiated value, and asks each op for its gradient. Forward
-    values are reused. It runs before `plait-import`, which refuses the `autodiff` dialect.
+    values are reused. Each `autodiff.composite` is then decomposed. The pass runs before
+    `plait-import`, which refuses the `autodiff` dialect.
 
     For example, with types and details left out:
 

@@ -12,6 +12,7 @@ nanobind_add_module(plait_python NB_SUPPRESS_WARNINGS NB_DOMAIN plait
   bindings/interrupt.cc
   bindings/meshes.cc
   bindings/module.cc
+  bindings/numerics.cc
   bindings/tensor.cc
   bindings/transforms.cc)
 target_include_directories(plait_python PRIVATE ${PROJECT_SOURCE_DIR})

@@ -6,6 +6,7 @@ target_include_directories(plait_abi INTERFACE include)
 add_library(plait_runtime STATIC
   array.cc
   device_array.cc
+  dimensions.cc
   environment.cc
   executable.cc
   machine_limits.cc
@@ -27,6 +28,7 @@ add_library(plait_runtime STATIC
   cluster/redistribution.cc
   cluster/replicas.cc
   cluster/schedule.cc
+  execution/dynamic_shapes.cc
   execution/exchange.cc
   execution/executor.cc
   execution/program.cc
@@ -34,6 +36,7 @@ add_library(plait_runtime STATIC
   execution/step_timer.cc
   files/atomic_file.cc
   files/extension.cc
+  files/safetensors.cc
   linalg/lapack.cc
   linalg/orthogonal.cc
   linalg/problem.cc
@@ -57,7 +60,7 @@ target_include_directories(plait_runtime PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(plait_runtime
   PUBLIC plait_abi absl::function_ref absl::statusor absl::strings
   PRIVATE absl::cord absl::fixed_array absl::inlined_vector absl::str_format Eigen3::Eigen
-          plait_kissfft plait_gomp plait_hwloc Threads::Threads ${CMAKE_DL_LIBS})
+          plait_json plait_kissfft plait_gomp plait_hwloc Threads::Threads ${CMAKE_DL_LIBS})
 # These mix all their inputs, so C's recovery of infinite complex products would save nothing.
 set_source_files_properties(routines/fft.cc linalg/orthogonal.cc linalg/spectral.cc
   PROPERTIES COMPILE_OPTIONS -fcx-limited-range)

@@ -15,13 +15,17 @@ using namespace runtime;
 
 namespace {
 
-/// Whether the tiles, without padding, follow each other in the whole array at aligned addresses.
+/// Kernels ask no more of an argument than that its elements be aligned.
+bool isAligned(const Array &array) {
+  return reinterpret_cast<uintptr_t>(array.data()) % byteSize(partType(array.type().dtype)) == 0;
+}
+
+/// Whether the tiles, without padding, follow each other in the whole array.
 bool tilesAreConsecutive(const ArrayType &type, const Placement &placement) {
   int64_t tiles = tileCount(placement);
   return placement.termOfDevice.empty() &&
          (tiles == 1 || !Ranks::holding(placement).spread(std::ssize(placement.tileOfDevice))) &&
-         (tiles == 1 || (placement.tileCounts[0] == tiles && type.shape[0] % tiles == 0 &&
-                         type.byteSize() / tiles % PLAIT_BUFFER_ALIGNMENT == 0));
+         (tiles == 1 || (placement.tileCounts[0] == tiles && type.shape[0] % tiles == 0));
 }
 
 } // namespace
@@ -57,8 +61,7 @@ absl::StatusOr<DeviceArray> DeviceArray::fromHost(const ArrayView &view, Placeme
 
 absl::StatusOr<DeviceArray> DeviceArray::fromHost(const Array &array, Placement placement) {
   PLAIT_ASSIGN_OR_RETURN(auto storage, ShardedStorage::describe(array.type(), placement));
-  if (!array.data() || reinterpret_cast<uintptr_t>(array.data()) % PLAIT_BUFFER_ALIGNMENT != 0 ||
-      !tilesAreConsecutive(array.type(), placement))
+  if (!array.data() || !isAligned(array) || !tilesAreConsecutive(array.type(), placement))
     return fromHost(ArrayView{array.type(), array.data()}, std::move(placement));
   storage->borrowed = array.sharedData();
   storage->base = const_cast<std::byte *>(array.data());
@@ -71,10 +74,7 @@ absl::StatusOr<DeviceArray> DeviceArray::fromShards(const ArrayType &type, Place
   PLAIT_ASSIGN_OR_RETURN(auto storage, ShardedStorage::describe(type, std::move(placement)));
   const Placement &kept = storage->port->placement;
   ArrayType wanted = shardType(type, kept);
-  auto fits = [&](const Array &shard) {
-    return shard.type() == wanted &&
-           reinterpret_cast<uintptr_t>(shard.data()) % PLAIT_BUFFER_ALIGNMENT == 0;
-  };
+  auto fits = [&](const Array &shard) { return shard.type() == wanted && isAligned(shard); };
   if (shards.size() != kept.tileOfDevice.size() || !std::ranges::all_of(shards, fits))
     return invalid("an array of type ", type.toString(), " needs ", kept.tileOfDevice.size(),
                    " aligned shards of type ", wanted.toString());
@@ -94,9 +94,10 @@ bool DeviceArray::isSoleOwner() const {
 
 absl::StatusOr<Array> DeviceArray::toHost() const {
   PLAIT_RETURN_IF_ERROR(ready().wait());
-  bool inOrder = !storage().apart && tilesAreConsecutive(type(), placement());
-  for (int64_t tile = 0; inOrder && !storage().sharesReplicas && tile < tileCount(placement());
-       ++tile)
+  int64_t tiles = tileCount(placement());
+  bool inOrder = !storage().apart && tilesAreConsecutive(type(), placement()) &&
+                 (tiles == 1 || storage().stride * tiles == type().byteSize());
+  for (int64_t tile = 0; inOrder && !storage().sharesReplicas && tile < tiles; ++tile)
     inOrder = placement().tileOfDevice[tile] == tile;
   if (inOrder)
     return Array::share(type(), {sharedStorage, storage().base});

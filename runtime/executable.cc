@@ -2,6 +2,7 @@
 
 #include "runtime/cluster/replicas.h"
 #include "runtime/errors.h"
+#include "runtime/execution/dynamic_shapes.h"
 #include "runtime/execution/executor.h"
 #include "runtime/execution/queue.h"
 #include "runtime/memory/tiling.h"
@@ -33,12 +34,15 @@ absl::Status giveUp(const Program &program, const absl::Status &failure) {
 
 absl::Status checkArgument(const Program &program, size_t index, const ArrayType &given) {
   if (index >= program.plan.arguments.size())
-    return invalid("the program takes ", program.plan.arguments.size(),
+    return invalid("the program takes ", program.arguments.size(),
                    " arguments, and has no argument ", index);
-  const ArrayType &wanted = program.plan.arguments[index].type;
-  if (given != wanted)
-    return invalid("argument ", index, " must have type ", wanted.toString(), ", but has type ",
-                   given.toString());
+  // A run checks the dynamic sizes, against each other too.
+  const Port &port = program.plan.arguments[index];
+  if (port.sizes.empty()
+          ? given != port.type
+          : given.dtype != port.type.dtype || given.shape.size() != port.sizes.size())
+    return invalid("argument ", index, " must have type ",
+                   port.describeType(program.plan.dimensions), ", but has type ", given.toString());
   return absl::OkStatus();
 }
 
@@ -206,6 +210,31 @@ absl::Status prepareUnlessStopped(ReadyArguments &ready, const Program &program,
   return control.mustEnd() ? absl::CancelledError("the run was cancelled") : absl::OkStatus();
 }
 
+absl::StatusOr<RunResult> runStatic(const Program &program, const Mesh &mesh,
+                                    std::span<const DeviceArray> arguments,
+                                    const RunOptions &options) {
+  PLAIT_RETURN_IF_ERROR(checkRun(program, mesh, arguments));
+  RunResult outcome;
+  PLAIT_RETURN_IF_ERROR(allocateResults(program, {}, outcome.results, {}, options.resultMemory));
+  PLAIT_RETURN_IF_ERROR(runInto(outcome, program, mesh, arguments, options));
+  return outcome;
+}
+
+absl::StatusOr<RunResult> runDynamic(const Program &program, const Mesh &mesh,
+                                     std::span<const DeviceArray> arguments, RunOptions options) {
+  absl::StatusOr<Shape> sizes = options.dimensionSizes.empty()
+                                    ? inferDimensionSizes(program.plan, arguments)
+                                    : options.dimensionSizes;
+  auto padded = sizes.ok() ? padArguments(program.plan, arguments, *sizes) : sizes.status();
+  PLAIT_RETURN_IF_ERROR(giveUp(program, padded.status()));
+  options.resultMemory.clear();
+  PLAIT_ASSIGN_OR_RETURN(RunResult outcome, runStatic(program, mesh, *padded, options));
+  for (size_t i = 0; DeviceArray &result : outcome.results) {
+    PLAIT_ASSIGN_OR_RETURN(result, cropResult(program.plan.results[i++], result, *sizes));
+  }
+  return outcome;
+}
+
 } // namespace
 
 absl::StatusOr<Executable> Executable::create(Plan plan) {
@@ -214,13 +243,16 @@ absl::StatusOr<Executable> Executable::create(Plan plan) {
 }
 
 int64_t Executable::deviceCount() const { return program->plan.deviceCount; }
-const std::vector<Port> &Executable::arguments() const { return program->plan.arguments; }
+const std::vector<Port> &Executable::arguments() const { return program->arguments; }
 const std::vector<Port> &Executable::results() const { return program->plan.results; }
+const std::vector<DynamicDimension> &Executable::dimensions() const {
+  return program->plan.dimensions;
+}
 int64_t Executable::peakBytes(int threads) const { return program->peakBytes(threads); }
 
 absl::StatusOr<DeviceArray> Executable::placeArgument(size_t index, const Array &array) const {
   PLAIT_RETURN_IF_ERROR(checkArgument(*program, index, array.type()));
-  return DeviceArray::fromHost(array, arguments()[index].placement);
+  return DeviceArray::fromHost(array, program->plan.arguments[index].placement);
 }
 
 absl::StatusOr<DeviceArray> Executable::placeArgument(size_t index,
@@ -231,16 +263,15 @@ absl::StatusOr<DeviceArray> Executable::placeArgument(size_t index,
 
 absl::StatusOr<RunResult> Executable::run(const Mesh &mesh, std::span<const DeviceArray> arguments,
                                           const RunOptions &options) const {
-  PLAIT_RETURN_IF_ERROR(checkRun(*program, mesh, arguments));
-  RunResult outcome;
-  PLAIT_RETURN_IF_ERROR(allocateResults(*program, {}, outcome.results, {}, options.resultMemory));
-  PLAIT_RETURN_IF_ERROR(runInto(outcome, *program, mesh, arguments, options));
-  return outcome;
+  return dimensions().empty() ? runStatic(*program, mesh, arguments, options)
+                              : runDynamic(*program, mesh, arguments, options);
 }
 
 absl::StatusOr<RunResult> Executable::runDonating(const Mesh &mesh,
                                                   std::vector<DeviceArray> arguments,
                                                   const RunOptions &options) const {
+  if (!dimensions().empty())
+    return run(mesh, arguments, options);
   PLAIT_RETURN_IF_ERROR(checkRun(*program, mesh, arguments));
   PLAIT_ASSIGN_OR_RETURN(RunResult outcome, takeOver(*program, arguments, options));
   PLAIT_RETURN_IF_ERROR(runInto(outcome, *program, mesh, arguments, options));
@@ -251,7 +282,8 @@ absl::StatusOr<RunResult> Executable::runInPlace(const Mesh &mesh,
                                                  std::vector<DeviceArray> &arguments,
                                                  const RunOptions &options) const {
   // The plan decides, and not what is taken over, so that all ranks decide alike.
-  if (std::ranges::none_of(this->arguments(), [](const Port &port) { return port.donatedTo >= 0; }))
+  if (!dimensions().empty() ||
+      std::ranges::none_of(this->arguments(), [](const Port &port) { return port.donatedTo >= 0; }))
     return run(mesh, arguments, options);
   PLAIT_RETURN_IF_ERROR(checkRun(*program, mesh, arguments));
   PLAIT_ASSIGN_OR_RETURN(RunResult outcome, takeOver(*program, arguments, options));
@@ -270,12 +302,12 @@ absl::StatusOr<RunResult> Executable::runInPlace(const Mesh &mesh,
 absl::StatusOr<EnqueuedRun> Executable::enqueue(const Mesh &mesh,
                                                 std::vector<DeviceArray> arguments,
                                                 RunOptions options) const {
-  PLAIT_RETURN_IF_ERROR(checkRun(*program, mesh, arguments));
   // Ranks must meet in one order, which queues that run side by side would not keep.
-  if (program->isSpread) {
+  if (program->isSpread || !dimensions().empty()) {
     PLAIT_ASSIGN_OR_RETURN(RunResult outcome, run(mesh, arguments, options));
     return EnqueuedRun{std::move(outcome.results)};
   }
+  PLAIT_RETURN_IF_ERROR(checkRun(*program, mesh, arguments));
   std::shared_ptr<Completion> completion = makeCompletion();
   EnqueuedRun run{{}, Event(completion)};
   PLAIT_RETURN_IF_ERROR(allocateResults(*program, run.done, run.results));
@@ -291,6 +323,8 @@ absl::StatusOr<EnqueuedRun> Executable::enqueue(const Mesh &mesh,
 absl::StatusOr<std::vector<RunResult>>
 Executable::runReplicas(const Mesh &mesh, std::span<const std::vector<DeviceArray>> arguments,
                         const RunOptions &options) const {
+  if (!dimensions().empty())
+    return invalid("a program with dynamic dimensions cannot run as replicas");
   int64_t replicas = std::ssize(arguments);
   PLAIT_RETURN_IF_ERROR(giveUp(*program, checkMesh(*program, mesh, replicas)));
   RunControl control;

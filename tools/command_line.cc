@@ -7,6 +7,7 @@
 
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_format.h>
+#include <absl/strings/str_split.h>
 #include <getopt.h>
 
 #include <iostream>
@@ -117,6 +118,12 @@ absl::StatusOr<std::optional<std::string>> readCommandLine(int argc, char **argv
   if (!(options.autotuneSeconds >= 0 && options.autotuneSeconds <= 1e6))
     return invalid("--max-autotune needs a number of seconds from 0 to 1e6");
   return argv[optind];
+}
+
+Flag dynamicFlag(std::vector<std::string> &sizes) {
+  return {"dynamic", "=SIZE,...",
+          "for each ? of the arguments: a size, NAME:BOUND, or an earlier name",
+          [&](Value list) { sizes = absl::StrSplit(list, ','); }};
 }
 
 int runMain(const char *tool, absl::FunctionRef<absl::Status()> body) {

@@ -23,6 +23,9 @@ absl::StatusOr<std::optional<std::string>> readCommandLine(int argc, char **argv
                                                            std::vector<Flag> flags,
                                                            CompileOptions &options);
 
+/// --dynamic, which fills `sizes` as withSizes takes them.
+Flag dynamicFlag(std::vector<std::string> &sizes);
+
 /// Runs a tool, prints its error if it has one, and returns its exit status.
 int runMain(const char *tool, absl::FunctionRef<absl::Status()> body);
 

@@ -1,5 +1,6 @@
 // plait-compile: compiles a program ahead of time. docs/plait-compile.md has its contract.
 #include "plait/ahead_of_time.h"
+#include "plait/dynamic_shapes.h"
 #include "runtime/errors.h"
 #include "runtime/files/atomic_file.h"
 #include "runtime/files/extension.h"
@@ -28,6 +29,7 @@ absl::Status runTool(int argc, char **argv) {
   using Value = const std::string &;
   ArtifactOptions options{.name = ""};
   std::filesystem::path output, header;
+  std::vector<std::string> sizes;
   std::vector<Flag> flags{
       {"output", "=FILE", "the artifact; also as -o FILE", [&](Value path) { output = path; }, 'o'},
       {"header", "=FILE", "the header (default: the artifact's name with .h)",
@@ -35,7 +37,8 @@ absl::Status runTool(int argc, char **argv) {
       {"name", "=NAME", "starts the names in the header (default: the artifact's name)",
        [&](Value name) { options.name = name; }},
       {"cpu", "=NAME", "host (the default), avx2, avx512, neon or portable",
-       [&](Value name) { options.cpu = name; }}};
+       [&](Value name) { options.cpu = name; }},
+      dynamicFlag(sizes)};
   auto file = readCommandLine(argc, argv, kTool, kSummary, flags, options.compile);
   if (!file.ok() || !*file)
     return within(kTool, file.status());
@@ -54,6 +57,9 @@ absl::Status runTool(int argc, char **argv) {
     options.name = identifierFrom(output.stem());
 
   PLAIT_ASSIGN_OR_RETURN(Module module, Module::parseFile(**file));
+  if (!sizes.empty()) {
+    PLAIT_ASSIGN_OR_RETURN(module, withSizes(module, sizes, options.compile.function));
+  }
   PLAIT_ASSIGN_OR_RETURN(ArtifactFiles files, compileAheadOfTime(module, options));
   if (!files.warnings.empty())
     std::cerr << files.warnings << "\n";

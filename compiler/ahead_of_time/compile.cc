@@ -51,22 +51,24 @@ absl::StatusOr<Cpu> chooseCpu(const PipelineOptions &options, runtime::Artifact 
   return *cpu;
 }
 
-mlir::FailureOr<std::vector<std::string>> compileObjects(mlir::ModuleOp module,
-                                                         const PipelineOptions &options,
-                                                         const Cpu &cpu,
-                                                         runtime::Artifact &artifact) {
+mlir::FailureOr<std::vector<std::string>>
+compileObjects(const ModuleState &state, mlir::ModuleOp module, const PipelineOptions &options,
+               const Cpu &cpu, runtime::Artifact &artifact) {
   mlir::PassManager partitioning(module.getContext()), planning(module.getContext());
   addGraphPasses(partitioning, options);
   addPlanningPasses(planning, options);
   if (failed(partitioning.run(module)))
     return mlir::failure();
   artifact.plan.fingerprint = fingerprintOf(module);
+  std::vector<std::string> names = state.argumentNamesOf(module);
   if (failed(planning.run(module)))
     return mlir::failure();
   mlir::FailureOr<std::vector<std::string>> kernels =
       lowerToPlan(module, options, cpu, artifact.plan);
   if (failed(kernels))
     return mlir::failure();
+  for (auto [port, name] : llvm::zip_equal(artifact.plan.arguments, names))
+    port.name = name;
   artifact.kernels = *std::move(kernels);
   return generateCode(module, artifact.kernels, cpu);
 }
@@ -93,7 +95,7 @@ absl::StatusOr<ArtifactFiles> compileAheadOfTime(const Module &module,
   try {
     mlir::OwningOpRef<mlir::ModuleOp> copy = state.op->clone();
     mlir::FailureOr<std::vector<std::string>> objects =
-        compileObjects(*copy, pipeline, cpu, artifact);
+        compileObjects(state, *copy, pipeline, cpu, artifact);
     if (failed(objects))
       return errors.failure();
     if (!objects->empty()) {

@@ -2,6 +2,7 @@
 #include "runtime/artifact/format.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/substitute.h>
@@ -19,21 +20,31 @@ std::string typeInC(DType type) {
   return absl::StrCat(isSigned ? "int" : "uint", 8 * byteSize(type), "_t");
 }
 
+/// Names come from the program, and must not end the comment.
+std::string inComment(const std::string &text) { return absl::StrReplaceAll(text, {{"*", "_"}}); }
+
 } // namespace
 
 std::string writeHeader(const std::string &name, const runtime::Plan &plan) {
   std::string upper = absl::AsciiStrToUpper(name), lengths, parameters, lists[2];
+  auto arguments = std::span(plan.arguments).first(plan.arguments.size() - plan.dimensions.size());
+  std::string sizes;
+  for (int number = 0; const DynamicDimension &dimension : plan.dimensions) {
+    absl::SubstituteAndAppend(&lengths, "#define $0_SIZE$1_BOUND $2 /* $3 */\n", upper, number,
+                              dimension.bound, inComment(dimension.name));
+    absl::StrAppend(&parameters, ",\n    int64_t size", number);
+    absl::StrAppend(&sizes, "size", number++, ", ");
+  }
   for (bool isResult : {false, true}) {
     int number = 0;
-    for (const Port &port : isResult ? plan.results : plan.arguments) {
+    for (const Port &port : isResult ? std::span(plan.results) : arguments) {
       std::string array = absl::StrCat(isResult ? "result" : "argument", number++);
       bool isComplex = port.type.dtype == DType::Complex64 || port.type.dtype == DType::Complex128;
-      // Axis names come from the program, and must not end the comment.
-      std::string sharding = absl::StrReplaceAll(port.sharding, {{"*", "_"}});
-      absl::SubstituteAndAppend(&lengths, "#define $0_$1_LENGTH $2 /* $3$4$5 */\n", upper,
-                                absl::AsciiStrToUpper(array),
-                                port.type.elementCount() * (isComplex ? 2 : 1),
-                                port.type.toString(), sharding.empty() ? "" : " ", sharding);
+      std::string sharding = inComment(port.sharding);
+      absl::SubstituteAndAppend(
+          &lengths, "#define $0_$1_LENGTH $2 /* $3$4$5 */\n", upper, absl::AsciiStrToUpper(array),
+          port.type.elementCount() * (isComplex ? 2 : 1),
+          inComment(port.describeType(plan.dimensions)), sharding.empty() ? "" : " ", sharding);
       absl::StrAppend(&parameters, ",\n    ", isResult ? "" : "const ", typeInC(port.type.dtype),
                       " *", array);
       absl::StrAppend(&lists[isResult ? 1 : 0], array, ", ");
@@ -56,13 +67,17 @@ static inline PlaitError *$0_load(const char *path, PlaitProgram **program) {
 static inline PlaitError *$0_run(const PlaitProgram *program$5) {
   const void *arguments[] = {$6NULL};
   void *results[] = {$7NULL};
-  return plaitRun(program, arguments, results);
+  $8
 }
 
 #endif
 )",
       name, upper, plan.deviceCount, lengths,
-      runtime::describeSignature(plan.arguments, plan.results), parameters, lists[0], lists[1]);
+      absl::CEscape(runtime::describeSignature(arguments, plan.results, plan.dimensions)),
+      parameters, lists[0], lists[1],
+      sizes.empty() ? "return plaitRun(program, arguments, results);"
+                    : "const int64_t sizes[] = {" + sizes +
+                          "0};\n  return plaitRunWithSizes(program, sizes, arguments, results);");
 }
 
 } // namespace plait

@@ -1,5 +1,6 @@
 #include "compiler/backend/export_plan.h"
 
+#include "dialects/plait/dynamic.h"
 #include "dialects/plan/plan.h"
 
 #include "llvm/ADT/TypeSwitch.h"
@@ -33,6 +34,34 @@ std::vector<ArrayType> arrayTypesOf(mlir::TypeRange types) {
   return result;
 }
 
+/// Adds and multiplies by writing steps.
+struct Postfix {
+  using Kind = SizeFormula::Kind;
+
+  Postfix then(const Postfix &operand, Kind kind) const {
+    Postfix both = *this;
+    llvm::append_range(both.formula.steps, operand.formula.steps);
+    both.formula.steps.push_back({kind});
+    return both;
+  }
+  Postfix operator+(const Postfix &other) const { return then(other, Kind::Add); }
+  Postfix operator*(const Postfix &other) const { return then(other, Kind::Multiply); }
+  static Postfix of(Kind kind, int64_t value) { return {{{{kind, value}}}}; }
+
+  SizeFormula formula;
+};
+
+SizeFormula formulaOf(mlir::AffineExpr size) {
+  using enum SizeFormula::Kind;
+  auto leaf = [](mlir::AffineExpr x) {
+    auto symbol = llvm::dyn_cast<mlir::AffineSymbolExpr>(x);
+    return symbol ? Postfix::of(Dimension, symbol.getPosition())
+                  : Postfix::of(Number, cast<mlir::AffineConstantExpr>(x).getValue());
+  };
+  auto divide = [](const Postfix &x, int64_t y) { return x.then(Postfix::of(Number, y), Divide); };
+  return ir::evaluateSize<Postfix>(size, leaf, divide).formula;
+}
+
 std::vector<Port> portsOf(mlir::TypeRange types, mlir::ArrayAttr attributes, int64_t devices) {
   std::vector<Port> ports;
   for (auto [type, own] : llvm::zip_equal(types, attributes.getAsRange<mlir::DictionaryAttr>())) {
@@ -48,6 +77,9 @@ std::vector<Port> portsOf(mlir::TypeRange types, mlir::ArrayAttr attributes, int
       port.type.shape.pop_back();
       port.placement.tileCounts.pop_back();
     }
+    if (auto sizes = own.getAs<mlir::AffineMapAttr>(ir::kSizesAttr))
+      for (mlir::AffineExpr size : sizes.getValue().getResults().take_front(port.type.shape.size()))
+        port.sizes.push_back(formulaOf(size));
   }
   return ports;
 }
@@ -213,6 +245,10 @@ mlir::LogicalResult exportPlan(mlir::ModuleOp module, runtime::Plan &plan,
       portsOf(program.getSignature().getResults(), program.getResultAttributes(), plan.deviceCount);
   for (auto [argument, result] : llvm::zip_equal(plan.arguments, program.getDonations()))
     argument.donatedTo = result;
+  for (auto own : program.getArgumentAttributes().getAsRange<mlir::DictionaryAttr>())
+    if (std::optional<ir::Dimension> dimension = ir::Dimension::read(own.get(ir::kDimensionAttr)))
+      plan.dimensions.push_back(
+          {dimension->name, dimension->bound, dimension->least, dimension->multiple});
   plan.arenaBytes = program.getArenaBytesAttr().getInt();
   for (mlir::Operation &function : module.getOps()) {
     auto tasks = function.getAttrOfType<mlir::IntegerAttr>(ir::plan::kTasksAttr);

@@ -3,13 +3,17 @@ plait_mlir_library(plait_lazy_bridge emit.cc program.cc LINKS plait_compiler)
 
 # The functions that record ops, with what each emits when its program is compiled.
 add_library(plait_lazy_ops OBJECT
+  complex.cc
+  library_calls.cc
   packing.cc
   primitives.cc
   ops/arithmetic.cc
   ops/checks.cc
   ops/creation.cc
   ops/einsum.cc
+  ops/fft.cc
   ops/indexing.cc
+  ops/linalg.cc
   ops/neural.cc
   ops/products.cc
   ops/random.cc
@@ -24,6 +28,7 @@ target_link_libraries(plait_lazy_ops
 add_library(plait_lazy STATIC
   backlog.cc
   differences.cc
+  dynamic_replay.cc
   errors.cc
   evaluation.cc
   export.cc

@@ -3,11 +3,14 @@
 #define PLAIT_COMPILER_LAZY_EMISSION_H
 
 #include "compiler/lazy/node.h"
-#include "dialects/plait/builder.h"
+#include "dialects/decompose/complex_tensor.h"
 
 namespace plait::lazy {
 
 namespace ir = mlir::plait;
+
+/// A complex type gets a last dimension for its parts.
+mlir::RankedTensorType emitType(const ArrayType &type, mlir::MLIRContext &context);
 
 struct Emission {
   ir::GraphBuilder &b;
@@ -17,6 +20,11 @@ struct Emission {
   mlir::RankedTensorType type;
 
   mlir::Value operator[](size_t i) const { return operands[i]; }
+  /// An operand that is complex if the result is.
+  ir::decompose::Tensor parts(size_t i) const {
+    return isComplex(operation.type.dtype) ? ir::decompose::deinterleave(b, operands[i])
+                                           : operands[i];
+  }
   /// The operation's attribute number i.
   llvm::ArrayRef<int64_t> list(size_t i) const { return operation.attributes[i]; }
   int64_t number(size_t i) const { return list(i).front(); }

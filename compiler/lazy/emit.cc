@@ -15,6 +15,10 @@ using mlir::Value;
 using mlir::ValueRange;
 using Values = llvm::SmallVector<Value>;
 
+ir::Dims storedShape(const ArrayType &type) {
+  return isComplex(type.dtype) ? ir::concat(type.shape, 2) : llvm::to_vector(type.shape);
+}
+
 class Emitter {
 public:
   Emitter(mlir::MLIRContext &context, const ProgramSource &source)
@@ -25,7 +29,7 @@ public:
 
 private:
   mlir::RankedTensorType typeOf(const ArrayType &type);
-  ir::sharding::SpecAttr specOf(const Sharding &sharding);
+  ir::sharding::SpecAttr specOf(const Sharding &sharding, mlir::Value tensor);
 
   /// Emits `graph` at the insertion point, and returns its outputs.
   Values emitGraph(const Graph &graph, ValueRange inputs);
@@ -35,6 +39,7 @@ private:
   Values emitGradient(const Graph &graph, ValueRange x);
   Value emitOne(const Instruction &instruction, ValueRange x);
   Value emitConstant(mlir::RankedTensorType type, uint64_t bits);
+  Value emitArray(const Array &array);
   Value emitCheck(Value indices, int64_t least, int64_t greatest);
 
   const ProgramSource &source;
@@ -46,17 +51,18 @@ private:
 mlir::RankedTensorType Emitter::typeOf(const ArrayType &type) {
   mlir::Type &element = elements[static_cast<int>(type.dtype)];
   if (!element)
-    element = mlir::parseType(toString(type.dtype), b.getContext());
-  return mlir::RankedTensorType::get(type.shape, element);
+    element = emitType({type.dtype}, *b.getContext()).getElementType();
+  return mlir::RankedTensorType::get(storedShape(type), element);
 }
 
-ir::sharding::SpecAttr Emitter::specOf(const Sharding &sharding) {
+ir::sharding::SpecAttr Emitter::specOf(const Sharding &sharding, Value tensor) {
   llvm::SmallVector<ir::sharding::DimSharding> dims;
   for (const auto &axes : sharding.dimensions()) {
     dims.emplace_back();
     for (Sharding::Axis axis : axes)
       dims.back().axes.push_back({axis.index, axis.preSize, axis.size});
   }
+  dims.resize(ir::rankOf(tensor));
   return ir::sharding::SpecAttr::get(b.getContext(), mesh, dims, {}, {});
 }
 
@@ -65,6 +71,16 @@ Value Emitter::emitConstant(mlir::RankedTensorType type, uint64_t bits) {
   if (auto real = dyn_cast<mlir::FloatType>(type.getElementType()))
     return b.splat(b.getFloatAttr(real, llvm::APFloat(real.getFloatSemantics(), value)));
   return b.splat(b.getIntegerAttr(type.getElementType(), value));
+}
+
+Value Emitter::emitArray(const Array &array) {
+  mlir::RankedTensorType type = typeOf(array.type());
+  std::span<const char> bytes = array.values<char>();
+  if (array.type().dtype == DType::Bool)
+    return ir::ConstantOp::create(
+        b, mlir::DenseElementsAttr::get(type, llvm::to_vector_of<bool>(bytes)));
+  return ir::ConstantOp::create(
+      b, mlir::DenseElementsAttr::getFromRawBuffer(type, {bytes.data(), bytes.size()}));
 }
 
 // One reduction picks an index that is out of range, or else 0, which is always in range.
@@ -93,7 +109,7 @@ Value Emitter::emitOne(const Instruction &instruction, ValueRange x) {
     // clang-format off
   case Op::Scalar: case Op::Constant: return emitConstant(type, instruction.bits);
   case Op::Primitive: return instruction.primitive->emit({b, instruction, x, type});
-  case Op::Shard: return ir::ShardOp::create(b, x[0], specOf(*instruction.sharding));
+  case Op::Shard: return ir::ShardOp::create(b, x[0], specOf(*instruction.sharding, x[0]));
   case Op::Check: return emitCheck(x[0], a[0][0], a[0][1]);
   case Op::Variable: return x[0];
   case Op::Stop: return autodiff::StopOp::create(b, x[0]);
@@ -172,34 +188,51 @@ Values Emitter::emitGraph(const Graph &graph, ValueRange inputs) {
 
 mlir::ModuleOp Emitter::emitModule() {
   auto module = mlir::ModuleOp::create(b);
-  module->setAttr(ir::kVersionAttr, b.getI64IntegerAttr(ir::kFormatVersion));
+  ir::setFormatVersion(module);
   module->setAttr(ir::kDevicesAttr, b.getI64IntegerAttr(mesh ? mesh.getDeviceCount() : 1));
   b.setInsertionPointToEnd(module.getBody());
   auto types = llvm::map_to_vector(
       source.graph->inputs, [&](const ArrayType &type) -> mlir::Type { return typeOf(type); });
   auto function = mlir::func::FuncOp::create(b, "main", b.getFunctionType(types, {}));
+  b.setInsertionPointToEnd(function.addEntryBlock());
+  for (auto [i, type] : llvm::enumerate(source.graph->inputs))
+    if (isComplex(type.dtype))
+      function.setArgAttr(i, ir::kComplexAttr, b.getUnitAttr());
   for (auto [i, sharding] : llvm::enumerate(source.shardings))
     if (sharding)
-      function.setArgAttr(i, ir::kShardingAttr, specOf(*sharding));
+      function.setArgAttr(i, ir::kShardingAttr, specOf(*sharding, function.getArgument(i)));
   for (auto [i, isDead] : llvm::enumerate(source.isDead))
     if (isDead)
       function.setArgAttr(i, ir::kDonatedAttr, b.getUnitAttr());
-  b.setInsertionPointToEnd(function.addEntryBlock());
   for (auto [argument, line] : llvm::zip(function.getArguments(), source.graph->inputLines))
     if (line.file)
       argument.setLoc(mlir::FileLineColLoc::get(b.getContext(), line.file, line.line, 0));
   for (auto [argument, name] : llvm::zip(function.getArguments(), source.argumentNames))
     if (!name.empty())
       argument.setLoc(mlir::NameLoc::get(b.getStringAttr(name), argument.getLoc()));
-  Values results = emitGraph(*source.graph, function.getArguments());
+  Values inputs(ValueRange(function.getArguments()));
+  for (const Array &array : llvm::reverse(source.constants)) {
+    types.pop_back();
+    inputs[types.size()] = emitArray(array);
+    (void)function.eraseArgument(types.size());
+  }
+  Values results = emitGraph(*source.graph, inputs);
   if (!results.empty())
     b.setLoc(results.front().getLoc());
   mlir::func::ReturnOp::create(b, results);
   function.setType(b.getFunctionType(types, ValueRange(results).getTypes()));
+  for (auto [i, output] : llvm::enumerate(source.graph->outputs))
+    if (isComplex(source.graph->typeOf(output).dtype))
+      function.setResultAttr(i, ir::kComplexAttr, b.getUnitAttr());
   return module;
 }
 
 } // namespace
+
+mlir::RankedTensorType emitType(const ArrayType &type, mlir::MLIRContext &context) {
+  return mlir::RankedTensorType::get(storedShape(type),
+                                     mlir::parseType(toString(partType(type.dtype)), &context));
+}
 
 ir::sharding::MeshAttr emitMesh(const Mesh &mesh, mlir::MLIRContext &context) {
   auto names = llvm::map_to_vector(mesh.axisNames(), [&](const std::string &name) {

@@ -441,6 +441,8 @@ std::optional<ProgramSource> sourceOfRun(const Node *result) {
   return source;
 }
 
+std::stop_token currentStopToken() { return stopToken; }
+
 bool setMaxAutotune(bool isOn) { return std::exchange(tunes, isOn); }
 
 Profile *setProfile(Profile *next) { return std::exchange(profile, next); }

@@ -56,6 +56,9 @@ using WaitWrapper = void (*)(absl::FunctionRef<void()> work);
 void setWaitWrapper(WaitWrapper wrapper);
 void runWaiting(absl::FunctionRef<void()> work);
 
+/// What ends the runs of this thread.
+std::stop_token currentStopToken();
+
 /// Whether the programs that this thread evaluates are autotuned. Returns the previous setting.
 bool setMaxAutotune(bool isOn);
 /// Where the runs that this thread waits for are recorded, or null. Returns the previous setting.

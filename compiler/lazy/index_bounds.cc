@@ -104,8 +104,9 @@ private:
 
   std::optional<Bounds> derive(const Instruction &instruction) {
     const auto &x = instruction.operands;
-    if (instruction.op != Op::Result &&
-        std::ranges::any_of(x, [&](Slot slot) { return isFloat(graph.typeOf(slot).dtype); }))
+    if (instruction.op != Op::Result && std::ranges::any_of(x, [&](Slot slot) {
+          return isFloat(partType(graph.typeOf(slot).dtype));
+        }))
       return std::nullopt;
     switch (instruction.op) {
       // clang-format off
@@ -143,7 +144,7 @@ std::optional<Bounds> uniteOperands(const Instruction &instruction, BoundsOf of)
 }
 
 std::optional<Bounds> measureBounds(const NodePtr &node) {
-  if (isFloat(node->type.dtype) || node->type.elementCount() == 0)
+  if (isFloat(partType(node->type.dtype)) || node->type.elementCount() == 0)
     return std::nullopt;
   if (node->op == Op::Scalar || node->op == Op::Constant)
     return boundsOfNumber(*node);

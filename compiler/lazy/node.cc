@@ -38,8 +38,6 @@ NodePtr makeNode(Operation &&operation, Operands operands) {
 void checkType(const ArrayType &type) {
   if (type.shape.size() > kMaxRank)
     fail("a tensor may have at most ", kMaxRank, " dimensions, not ", type.shape.size());
-  if (isComplex(type.dtype))
-    fail("lazy tensors cannot be complex: hold the real and imaginary parts apart");
   int64_t count = 1;
   for (int64_t size : type.shape) {
     if (size < 0)

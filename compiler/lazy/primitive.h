@@ -41,6 +41,9 @@ struct Primitive {
   /// The range of an integer result, from those of the operands. Without a rule, or a view's, an
   /// index that is computed by this is checked as the program runs.
   std::optional<Bounds> (*bounds)(const Instruction &, BoundsOf) = nullptr;
+  /// Whether it builds its ops from complex operands too, which have their parts along a last
+  /// dimension. Otherwise it is recorded for each part, if it is linear.
+  bool takesComplex = false;
 };
 
 } // namespace plait::lazy

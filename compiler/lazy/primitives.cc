@@ -1,8 +1,10 @@
 #include "compiler/lazy/primitives.h"
 
+#include "compiler/lazy/complex.h"
 #include "compiler/lazy/emission.h"
 #include "compiler/lazy/index_bounds.h"
 #include "compiler/lazy/trace.h"
+#include "dialects/decompose/complex_dot.h"
 
 #include <numeric>
 
@@ -134,19 +136,24 @@ constexpr Primitive kReduce{.name = "reduce",
                             .cost = Cost::Kernel,
                             .bounds = boundsOfExtreme};
 
-constexpr Primitive kDot{.name = "dot",
-                         .emit = [](const Emission &e) -> mlir::Value {
-                           return ir::DotOp::create(e.b, e[0], e[1], e.list(0), e.list(1),
-                                                    e.list(2), e.list(3));
-                         },
-                         .cost = Cost::Kernel};
+mlir::Value emitDot(const Emission &e) {
+  ir::decompose::Tensor lhs = e.parts(0), rhs = e.parts(1);
+  return interleave(e.b, dot(e.b, lhs, rhs, {ir::Dims(e.list(0)), ir::Dims(e.list(1))},
+                             {ir::Dims(e.list(2)), ir::Dims(e.list(3))}));
+}
+
+constexpr Primitive kDot{
+    .name = "dot", .emit = emitDot, .cost = Cost::Kernel, .takesComplex = true};
 
 } // namespace
 
 Tensor pointwise(const Primitive &primitive, const char *function, DType dtype, Operands operands) {
   const Shape *shape = &operands[0]->type.shape;
-  for (const NodePtr &operand : operands)
+  for (const NodePtr &operand : operands) {
+    if (isComplex(operand->type.dtype) || isComplex(dtype))
+      refuseComplex(*function ? function : primitive.name);
     shape = shape->empty() ? &operand->type.shape : shape;
+  }
   Operation operation{Op::Primitive, &primitive, {dtype, *shape}, function};
   return Tensor(record(std::move(operation), std::move(operands)));
 }
@@ -165,27 +172,48 @@ Tensor iota(DType dtype, const Shape &shape, int64_t dim) {
 }
 
 Tensor unary(const char *function, const Tensor &x) {
+  if (isComplex(x.dtype()))
+    return complexUnary(function, x);
   return pointwise(kUnary, function, x.dtype(), {x.node()});
 }
 
 Tensor binary(const char *function, const Tensor &x, const Tensor &y) {
+  if (isComplex(x.dtype()))
+    return complexBinary(function, x, y);
   return pointwise(kBinary, function, x.dtype(), {x.node(), y.node()});
 }
 
 Tensor compare(const char *function, const Tensor &x, const Tensor &y) {
+  if (isComplex(x.dtype()))
+    return complexCompare(function, x, y);
   return pointwise(kCompare, function, DType::Bool, {x.node(), y.node()});
 }
 
 Tensor select(const Tensor &condition, const Tensor &onTrue, const Tensor &onFalse) {
+  if (isComplex(onTrue.dtype()))
+    return applyToParts({onTrue.node(), onFalse.node()}, [&](const Operands &parts) {
+      return select(condition, Tensor(parts[0]), Tensor(parts[1]));
+    });
   return pointwise(kSelect, "", onTrue.dtype(), {condition.node(), onTrue.node(), onFalse.node()});
 }
 
 Tensor convert(const Tensor &x, DType dtype) {
-  return x.dtype() == dtype ? Tensor(x.node()) : pointwise(kConvert, "", dtype, {x.node()});
+  if (x.dtype() == dtype)
+    return Tensor(x.node());
+  if (isComplex(x.dtype()) || isComplex(dtype))
+    return complexConvert(x, dtype);
+  return pointwise(kConvert, "", dtype, {x.node()});
 }
 
 Tensor apply(const Primitive &primitive, Operands operands, Shape shape,
              std::vector<Shape> attributes, const char *function) {
+  if (isComplex(operands[0]->type.dtype) && !primitive.takesComplex) {
+    if (*function && std::string_view(function) != "add")
+      refuseComplex(function);
+    return applyToParts(operands, [&](Operands parts) {
+      return apply(primitive, std::move(parts), shape, attributes, function);
+    });
+  }
   Operation operation{Op::Primitive,
                       &primitive,
                       {operands[0]->type.dtype, std::move(shape)},

@@ -23,7 +23,8 @@ Tensor convert(const Tensor &x, DType dtype);
 /// Records `primitive` with the shape of those operands.
 Tensor pointwise(const Primitive &primitive, const char *function, DType dtype, Operands operands);
 
-/// Records `primitive` with the element type of its first operand.
+/// Records `primitive` with the element type of its first operand. It must be linear in its complex
+/// operands, unless it takes those or has a `function` other than a sum.
 Tensor apply(const Primitive &primitive, Operands operands, Shape shape,
              std::vector<Shape> attributes = {}, const char *function = "");
 

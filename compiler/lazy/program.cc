@@ -6,6 +6,7 @@
 #include "compiler/module_state.h"
 #include "compiler/pipeline.h"
 #include "dialects/plait/ops.h"
+#include "passes/dynamic/pad_to_bounds.h"
 #include "passes/passes.h"
 #include "plait/explain.h"
 
@@ -27,12 +28,43 @@ std::shared_mutex *compilerInUse = [] {
   return new std::shared_mutex;
 }();
 
-void runPasses(ModuleState &state, llvm::function_ref<void(mlir::PassManager &)> addPasses) {
+void runPasses(ModuleState &state, mlir::ModuleOp module,
+               llvm::function_ref<void(mlir::PassManager &)> addPasses) {
   ErrorCollector errors(state.context, state.name);
   mlir::PassManager manager(&state.context);
   addPasses(manager);
-  if (failed(mlir::verify(*state.op)) || failed(manager.run(*state.op)))
+  if (failed(mlir::verify(module)) || failed(manager.run(module)))
     throw Error(errors.failure());
+}
+
+llvm::SmallVector<mlir::plait::Dimension>
+toDialect(const std::vector<DynamicDimension> &dimensions) {
+  return llvm::map_to_vector(dimensions, [](const DynamicDimension &x) {
+    return mlir::plait::Dimension{x.name, x.bound, x.least, x.multiple};
+  });
+}
+
+mlir::OwningOpRef<mlir::ModuleOp> emitDifferentiated(ModuleState &state,
+                                                     const ProgramSource &source) {
+  mlir::OwningOpRef<mlir::ModuleOp> module = emitModule(source, state.context);
+  runPasses(state, *module,
+            [](mlir::PassManager &passes) { passes.addPass(mlir::plait::createDifferentiate()); });
+  return module;
+}
+
+mlir::OwningOpRef<mlir::ModuleOp> emitPadded(ModuleState &state, ProgramSource source) {
+  std::vector<mlir::OwningOpRef<mlir::ModuleOp>> modules;
+  for (const std::shared_ptr<const Graph> &instance : source.instances) {
+    source.graph = instance;
+    modules.push_back(emitDifferentiated(state, source));
+  }
+  ErrorCollector errors(state.context, state.name);
+  if (failed(mlir::plait::dynamic::padToBounds(
+          toDialect(source.dimensions),
+          llvm::map_to_vector(modules, [](auto &own) { return *own; }))) ||
+      failed(mlir::verify(*modules.front())))
+    throw Error(errors.failure());
+  return std::move(modules.front());
 }
 
 /// Gives `use` the module of `source`, with its gradients expanded.
@@ -42,11 +74,9 @@ auto withModule(const ProgramSource &source, Use use) {
   std::shared_lock lock(*compilerInUse);
   throwIfError(onLargeStack([&, line = currentLine()] {
     auto state = std::make_shared<ModuleState>(line.file ? line.toString() : "<traced>");
-    state->op = emitModule(source, state->context);
-    runPasses(*state, [](mlir::PassManager &passes) {
-      passes.addPass(mlir::plait::createDifferentiate());
-    });
-    result = use(Module(state));
+    state->op =
+        source.dimensions.empty() ? emitDifferentiated(*state, source) : emitPadded(*state, source);
+    result.emplace(use(Module(state)));
   }));
   return *std::move(result);
 }
@@ -54,7 +84,7 @@ auto withModule(const ProgramSource &source, Use use) {
 Sharding::Dimensions dimensionsOf(SpecAttr spec, size_t rank) {
   Sharding::Dimensions dimensions(rank);
   if (spec)
-    for (auto [axes, dim] : llvm::zip_equal(dimensions, spec.getDims()))
+    for (auto [axes, dim] : llvm::zip(dimensions, spec.getDims()))
       for (auto axis : dim.axes)
         axes.push_back({axis.index, axis.preSize, axis.size});
   return dimensions;
@@ -74,31 +104,51 @@ std::vector<Sharding::Dimensions> shardingsOf(const std::vector<Port> &ports, co
   return shardings;
 }
 
+Program compileModule(const ProgramSource &source, const Module &module) {
+  Compilation compilation = valueOrThrow(compile(
+      module, {.maxAutotune = source.maxAutotune, .local = source.mesh && source.mesh->isLocal()}));
+  const Executable &executable = compilation.executable;
+  Program program{source, executable};
+  program.flops = compilation.statistics.flopsPerDevice * executable.deviceCount();
+  program.warnings = compilation.warnings;
+  if (source.mesh) {
+    mlir::MLIRContext &context = module.state().context;
+    program.argumentShardings = shardingsOf(executable.arguments(), *source.mesh, context);
+    program.resultShardings = shardingsOf(executable.results(), *source.mesh, context);
+  }
+  return program;
+}
+
 } // namespace
 
 void closeCompiler() { compilerInUse->lock(); }
 
+std::vector<Shape> sampleSizes(const std::vector<DynamicDimension> &dimensions) {
+  if (std::optional<std::string> fault = mlir::plait::dynamic::findFault(toDialect(dimensions)))
+    fail(*fault);
+  std::vector<Shape> points;
+  for (const mlir::plait::Dims &point :
+       mlir::plait::dynamic::chooseSamplePoints(toDialect(dimensions)))
+    points.emplace_back(point.begin(), point.end());
+  return points;
+}
+
 Program compileProgram(const ProgramSource &source) {
-  return withModule(source, [&](const Module &module) {
-    Compilation compilation =
-        valueOrThrow(compile(module, {.maxAutotune = source.maxAutotune,
-                                      .local = source.mesh && source.mesh->isLocal()}));
-    const Executable &executable = compilation.executable;
-    Program program{source, executable};
-    program.flops = compilation.statistics.flopsPerDevice * executable.deviceCount();
-    program.warnings = compilation.warnings;
-    if (source.mesh) {
-      mlir::MLIRContext &context = module.state().context;
-      program.argumentShardings = shardingsOf(executable.arguments(), *source.mesh, context);
-      program.resultShardings = shardingsOf(executable.results(), *source.mesh, context);
-    }
-    return program;
+  return withModule(source, [&](const Module &module) { return compileModule(source, module); });
+}
+
+std::optional<Program> compileUnlessWasteful(const ProgramSource &source) {
+  return withModule(source, [&](const Module &module) -> std::optional<Program> {
+    if (mlir::plait::dynamic::computesPadding(*module.state().op))
+      return std::nullopt;
+    return compileModule(source, module);
   });
 }
 
 std::vector<Sharding::Dimensions> inferShardings(const ProgramSource &source) {
   return withModule(source, [&](const Module &module) {
-    runPasses(module.state(), [](mlir::PassManager &passes) { addGraphPasses(passes, {}); });
+    runPasses(module.state(), *module.state().op,
+              [](mlir::PassManager &passes) { addGraphPasses(passes, {}); });
     auto function = module.state().op->lookupSymbol<mlir::func::FuncOp>("main");
     std::vector<Sharding::Dimensions> shardings;
     for (auto [i, output] : llvm::enumerate(source.graph->outputs))

@@ -19,6 +19,12 @@ struct ProgramSource {
   bool runsChecks = false;
   /// Of the first arguments, for an exported program. A name may be empty.
   std::vector<std::string> argumentNames;
+  /// The values of the last inputs, for a module that holds them and does not take them.
+  std::vector<Array> constants;
+  /// If there are any, `graph` is only the first of `instances`, which has one for each of
+  /// sampleSizes(dimensions), and the program serves all their sizes.
+  std::vector<DynamicDimension> dimensions;
+  std::vector<std::shared_ptr<const Graph>> instances;
 };
 
 /// Makes the shardings that propagation chose, unchecked.
@@ -45,9 +51,14 @@ struct Program {
 /// that are in the functions below, and makes all later callers wait for ever.
 void closeCompiler();
 
+/// Throws if these cannot be the dynamic dimensions of a program.
+std::vector<Shape> sampleSizes(const std::vector<DynamicDimension> &dimensions);
+
 // Each of these builds MLIR in a context of its own, and throws the diagnostics of a failure.
 
 Program compileProgram(const ProgramSource &source);
+/// The same for dynamic dimensions, but nothing if kernels would compute much of the padding.
+std::optional<Program> compileUnlessWasteful(const ProgramSource &source);
 /// The shardings that the results would get. There must be a mesh.
 std::vector<Sharding::Dimensions> inferShardings(const ProgramSource &source);
 std::string explainProgram(const ProgramSource &source);

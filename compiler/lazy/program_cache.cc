@@ -43,7 +43,7 @@ struct Cache {
 };
 
 std::atomic<int64_t> compiles, cacheHits, executions, flops, donated;
-thread_local std::string lastReason;
+thread_local std::string lastReason, lastRefusal;
 
 void printWarnings(const std::string &warnings) { std::fprintf(stderr, "%s\n", warnings.c_str()); }
 auto *warningHandler = printWarnings;
@@ -82,6 +82,36 @@ std::shared_ptr<Entry> findEntry(const ProgramSource &source, std::vector<Progra
   return found->second;
 }
 
+bool haveSameOps(const Graph &first, const Graph &second) {
+  return std::ranges::equal(first.instructions, second.instructions, [](auto &x, auto &y) {
+    return x.primitive == y.primitive && std::string_view(x.function) == y.function &&
+           x.line == y.line && x.type.dtype == y.type.dtype &&
+           std::ranges::equal(x.regions, y.regions,
+                              [](auto &a, auto &b) { return haveSameOps(*a, *b); });
+  });
+}
+
+/// Says once if the same ops, from the same lines, keep being compiled for other shapes.
+void adviseOnRecompiling(const Graph &graph, const std::vector<ProgramSource> &others) {
+  // Fewer compilations, or those of a few ops, cost too little to mention.
+  constexpr int64_t kManyShapes = 16, kLeastWeight = 32;
+  static std::atomic<bool> hasAdvised = false;
+  std::string refusal = std::exchange(lastRefusal, "");
+  auto differsInShapes = [&](const ProgramSource &other) {
+    return other.graph->inputs != graph.inputs && haveSameOps(*other.graph, graph);
+  };
+  if (graph.weight < kLeastWeight || hasAdvised ||
+      std::ranges::count_if(others, differsInShapes) < kManyShapes || hasAdvised.exchange(true))
+    return;
+  warningHandler(absl::StrCat(
+      graph.instructions.back().line.toString(), ": warning: this program has been compiled for ",
+      kManyShapes, " other shapes. ",
+      refusal.empty()
+          ? "To compile it once, declare the dimensions that vary: with the option `dynamic` "
+            "of plait.compile, or with dynamic=True in torch.compile"
+          : "It could not be compiled once for all of them, because of " + refusal));
+}
+
 } // namespace
 
 std::shared_ptr<const Program> findOrCompile(const ProgramSource &source) {
@@ -96,12 +126,19 @@ std::shared_ptr<const Program> findOrCompile(const ProgramSource &source) {
     entry->novelty = describeNovelty(source, others);
   entry->program = std::make_shared<Program>(compileProgram(source));
   lock.unlock();
-  ++compiles;
-  lastReason = entry->novelty;
-  if (!entry->program->warnings.empty())
-    warningHandler(entry->program->warnings);
+  noteCompiled(*entry->program, entry->novelty);
+  adviseOnRecompiling(*source.graph, others);
   return entry->program;
 }
+
+void noteCompiled(const Program &program, const std::string &reason) {
+  ++compiles;
+  lastReason = reason;
+  if (!program.warnings.empty())
+    warningHandler(program.warnings);
+}
+
+void noteRefusal(const std::string &reason) { lastRefusal = reason; }
 
 void setWarningHandler(void (*handler)(const std::string &)) { warningHandler = handler; }
 

@@ -13,6 +13,10 @@ std::shared_ptr<const Program> findOrCompile(const ProgramSource &source);
 /// standard error. Set it before any tensor is used.
 void setWarningHandler(void (*handler)(const std::string &warnings));
 
+/// Counts a program that the cache does not hold, and gives its warnings.
+void noteCompiled(const Program &program, const std::string &reason);
+/// Why a function could not be compiled for dynamic dimensions, for the advice on recompiling.
+void noteRefusal(const std::string &reason);
 void countExecution(const Program &program, int64_t donatedBytes);
 
 } // namespace plait::lazy

@@ -54,6 +54,8 @@ Array Tensor::toHostAs(DType expected) const {
 double Tensor::item() const {
   if (size() != 1)
     fail("item: the tensor must have one element, but is ", describe(shape()));
+  if (isComplex(dtype()))
+    fail("item: the tensor is complex; take real() or imag() of it");
   Array array = toHost();
   runtime::DefaultFloatMode mode;
   return elementValue(dtype(), array.data());

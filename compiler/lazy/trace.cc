@@ -131,10 +131,16 @@ Tensor Trace::addParameter(ArrayType type, std::optional<Mesh> mesh) {
 
 Tensor Trace::addParameter(const Tensor &argument) {
   if (scope->kind != Scope::Kind::Gradient)
-    return Tensor(addParameter(argument.type(), argument.node()->mesh).node(), argument.isWeak());
+    return addParameter(argument, argument.shape());
   NodePtr node = record({.op = Op::Variable, .type = argument.type()}, {argument.node()});
   node->scope = scope;
   return Tensor(parameters.emplace_back(std::move(node)), argument.isWeak());
+}
+
+Tensor Trace::addParameter(const Tensor &argument, Shape shape) {
+  return Tensor(
+      addParameter(ArrayType{argument.dtype(), std::move(shape)}, argument.node()->mesh).node(),
+      argument.isWeak());
 }
 
 Tensors Trace::addParameters(const Tensors &arguments) {
@@ -144,7 +150,9 @@ Tensors Trace::addParameters(const Tensors &arguments) {
   return standIns;
 }
 
-Tensor Trace::addCounter() { return *(counter = addParameter({DType::I64}, {})); }
+Tensor Trace::addCounter() {
+  return *(counter = addParameter(ArrayType{DType::I64}, std::nullopt));
+}
 
 Closure Trace::finish(const Tensors &results) {
   setCurrentLine(line);
@@ -183,7 +191,7 @@ Tensor Trace::takeKeys(Trace *trace, int64_t count) {
     return scalar(Op::Scalar, DType::U64, nextKey.fetch_add(count));
   if (trace->scope->kind == Scope::Kind::Replay) {
     if (!trace->firstKey)
-      trace->firstKey = trace->addParameter({DType::U64}, {});
+      trace->firstKey = trace->addParameter(ArrayType{DType::U64}, std::nullopt);
     return binary("add", *trace->firstKey,
                   keyConstant(std::exchange(trace->keyCount, trace->keyCount + count)));
   }
@@ -226,8 +234,9 @@ Tensors Replay::operator()(const Tensors &arguments) const {
   return results;
 }
 
-void Replay::appendSignature(std::string &signature, const Tensor &argument) {
-  appendKey(signature, argument.type());
+void Replay::appendSignature(std::string &signature, const Tensor &argument, bool withShape) {
+  appendKey(signature,
+            withShape ? argument.type() : ArrayType{argument.dtype(), {argument.rank()}});
   signature.push_back(argument.isWeak() ? 'w' : 's');
   const std::optional<Mesh> &mesh = argument.node()->mesh;
   appendKey(signature, mesh ? mesh->deviceCount() : 0);

@@ -67,6 +67,8 @@ public:
   /// Adds a parameter that stands for `argument`.
   Tensor addParameter(const Tensor &argument);
   Tensors addParameters(const Tensors &arguments);
+  /// The same for a tensor like `argument`, but of this shape.
+  Tensor addParameter(const Tensor &argument, Shape shape);
 
   /// Adds the parameter that counts a loop's steps, from 0. It varies the loop's random numbers.
   Tensor addCounter();
@@ -102,7 +104,8 @@ public:
   Tensors operator()(const Tensors &arguments) const;
 
   /// Appends all that tracing can learn of an argument.
-  static void appendSignature(std::string &signature, const Tensor &argument);
+  static void appendSignature(std::string &signature, const Tensor &argument,
+                              bool withShape = true);
 
 private:
   Closure closure;

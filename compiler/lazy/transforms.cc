@@ -1,6 +1,7 @@
 #include "plait/transforms.h"
 
 #include "compiler/lazy/backlog.h"
+#include "compiler/lazy/dynamic_replay.h"
 #include "compiler/lazy/ops/checks.h"
 #include "compiler/lazy/trace.h"
 #include "compiler/lazy/trace_cache.h"
@@ -111,7 +112,7 @@ int64_t scanLength(const Tensors &inputs, std::optional<int64_t> length) {
 
 ValueAndGrad valueAndGrad(const Function &function, const Tensors &arguments, CallSite) {
   for (size_t i = 0; i < arguments.size(); ++i)
-    if (!isFloat(arguments[i].dtype()))
+    if (!isInexact(arguments[i].dtype()))
       fail("grad: only floats have gradients, but tensor ", i, " is ",
            arguments[i].type().toString());
   finishLastGradient();
@@ -163,6 +164,27 @@ Function compile(Function function, CallSite) {
       lock.unlock();
     }
     return (*replay)(arguments);
+  };
+}
+
+Function compile(const Function &function, DynamicShapes dynamic, CallSite) {
+  struct State {
+    std::mutex mutex;
+    std::map<std::string, DynamicReplay> replays;
+  };
+  return [state = std::make_shared<State>(), specialized = compile(function), function,
+          dynamic = std::move(dynamic), line = currentLine()](const Tensors &arguments) {
+    setCurrentLine(line);
+    NamedDimensions named(dynamic, arguments);
+    std::string signature;
+    named.appendSignature(signature);
+    std::unique_lock lock(state->mutex);
+    DynamicReplay &replay = state->replays[signature];
+    lock.unlock();
+    SizedFunction sized{[&](const Shape &sizes) { return named.shapesAt(sizes); },
+                        [&](const Tensors &standIns, const Shape &) { return function(standIns); }};
+    std::optional<Tensors> results = replay.run(sized, arguments, named.dimensions);
+    return results ? *std::move(results) : specialized(arguments);
   };
 }
 

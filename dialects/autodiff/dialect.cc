@@ -29,7 +29,8 @@ void AutodiffDialect::initialize() {
   MLIRContext &context = *getContext();
   attachRules<passThrough<VariableOp>, passThrough<KnownOp>, shardGradient>(context);
   for (auto attach : {attachPointwiseRules, attachViewRules, attachJoinRules, attachIndexingRules,
-                      attachReductionRules, attachProductRules, attachControlRules})
+                      attachReductionRules, attachProductRules, attachControlRules,
+                      attachLibraryRules, attachCompositeRules})
     attach(context);
 }
 

@@ -41,3 +41,16 @@ def Autodiff_KnownOp : Autodiff_Marker<"known"> {
   let summary = "Says that `value` equals the operand, which is then needed only for its gradient";
   let arguments = (ins Plait_Tensor:$operand, Plait_Tensor:$value);
 }
+
+def Autodiff_CompositeOp : Op<Autodiff_Dialect, "composite", [Pure]> {
+  let summary = "A function that is differentiated as a whole, and only then decomposed";
+  let description = [{
+    The formulas of special and complex functions choose between cases, and their own gradients are
+    wrong or NaN where those meet. Factorizations have cheaper gradients than their steps do. A
+    complex tensor is two operands or results.
+  }];
+  let arguments = (ins StrAttr:$function, Variadic<Plait_Tensor>:$inputs);
+  let results = (outs Variadic<Plait_Tensor>:$results);
+  let assemblyFormat = !strconcat("$function `(` $inputs `)`", Plait_Signature);
+  let hasVerifier = 1;
+}

@@ -26,6 +26,8 @@ void attachIndexingRules(MLIRContext &context);
 void attachReductionRules(MLIRContext &context);
 void attachProductRules(MLIRContext &context);
 void attachControlRules(MLIRContext &context);
+void attachLibraryRules(MLIRContext &context);
+void attachCompositeRules(MLIRContext &context);
 
 /// `g` times the derivative of z = kind(x, y) by x if `side` is 0, else by y.
 Value emitPartial(Backward &b, BinaryKind kind, int side, Value x, Value y, Value z, Value g);

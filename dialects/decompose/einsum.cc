@@ -1,5 +1,7 @@
 #include "dialects/decompose/einsum.h"
 
+#include "dialects/decompose/complex_dot.h"
+
 #include "llvm/ADT/StringExtras.h"
 
 #include <map>
@@ -197,16 +199,19 @@ llvm::Expected<EinsumPlan> planEinsum(StringRef equation, ArrayRef<ArrayRef<int6
   return Planner(std::move(terms), std::move(*output), std::move(*sizes)).plan(shapes);
 }
 
-Value einsum(GraphBuilder &b, const EinsumPlan &plan, ValueRange operands) {
-  SmallVector<Value> terms;
+Tensor einsum(GraphBuilder &b, const EinsumPlan &plan, ArrayRef<Tensor> operands) {
+  auto reduced = [&](const EinsumPlan::Reduction &step, Tensor x) {
+    return x.map([&](Value part) { return buildReduction(b, step, part); });
+  };
+  Tensors terms;
   for (auto [step, x] : llvm::zip_equal(plan.ofOperands, operands))
-    terms.push_back(buildReduction(b, step, x));
+    terms.push_back(reduced(step, x));
   for (const EinsumPlan::Contraction &step : plan.contractions) {
-    terms[step.lhs] = DotOp::create(b, terms[step.lhs], terms[step.rhs], step.lhsBatch,
-                                    step.rhsBatch, step.lhsContracted, step.rhsContracted);
+    terms[step.lhs] = dot(b, terms[step.lhs], terms[step.rhs], {step.lhsBatch, step.rhsBatch},
+                          {step.lhsContracted, step.rhsContracted});
     terms.erase(terms.begin() + step.rhs);
   }
-  return b.transpose(buildReduction(b, plan.ofResult, terms[0]), plan.order);
+  return transpose(b, reduced(plan.ofResult, terms[0]), plan.order);
 }
 
 } // namespace mlir::plait::decompose

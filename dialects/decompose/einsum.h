@@ -2,7 +2,7 @@
 #ifndef PLAIT_DIALECTS_DECOMPOSE_EINSUM_H
 #define PLAIT_DIALECTS_DECOMPOSE_EINSUM_H
 
-#include "dialects/plait/builder.h"
+#include "dialects/decompose/complex_tensor.h"
 
 #include "llvm/Support/Error.h"
 
@@ -33,7 +33,7 @@ struct EinsumPlan {
 llvm::Expected<EinsumPlan> planEinsum(StringRef equation, ArrayRef<ArrayRef<int64_t>> shapes);
 
 /// The operands have one element type, and the shapes that were planned for.
-Value einsum(GraphBuilder &b, const EinsumPlan &plan, ValueRange operands);
+Tensor einsum(GraphBuilder &b, const EinsumPlan &plan, ArrayRef<Tensor> operands);
 
 } // namespace mlir::plait::decompose
 

@@ -8,6 +8,7 @@ plait_tablegen(plait_dialect_generated ops.td
 plait_mlir_library(plait_dialect
   builder.cc
   dialect.cc
+  dynamic.cc
   formula.cc
   shapes.cc
   ops/annotations.cc

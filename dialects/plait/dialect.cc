@@ -1,3 +1,4 @@
+#include "dialects/plait/dynamic.h"
 #include "dialects/plait/ops/routine_rule.h"
 
 #include "mlir/IR/Builders.h"
@@ -23,11 +24,15 @@ LogicalResult checkName(Location location, NamedAttribute attribute, ArrayRef<St
 }
 
 /// Checks an attribute of an argument or result of type `type`.
-LogicalResult verifyPortAttribute(Location location, Type type, NamedAttribute attribute) {
+LogicalResult verifyPortAttribute(Operation *op, Location location, Type type,
+                                  NamedAttribute attribute) {
   auto emit = [&] { return emitError(location); };
   if (failed(checkName(location, attribute,
-                       {kShardingAttr, kWholeTypeAttr, kComplexAttr, kDonatedAttr, kOriginsAttr})))
+                       {kShardingAttr, kWholeTypeAttr, kComplexAttr, kDonatedAttr, kOriginsAttr,
+                        kDimensionAttr, kSizesAttr})))
     return failure();
+  if (attribute.getName() == kDimensionAttr || attribute.getName() == kSizesAttr)
+    return verifyDynamicAttribute(dyn_cast<func::FuncOp>(op), location, type, attribute);
   if (attribute.getName() == kShardingAttr) {
     auto spec = dyn_cast<sharding::SpecAttr>(attribute.getValue());
     return spec ? spec.verifyFor(type, emit) : emit() << kShardingAttr << " must be a sharding";
@@ -81,7 +86,7 @@ LogicalResult PlaitDialect::verifyOperationAttribute(Operation *op, NamedAttribu
   if (!specs || specs.size() != op->getNumResults())
     return emitError(op->getLoc()) << kShardingAttr << " must list a sharding for each result";
   for (auto [spec, type] : llvm::zip_equal(specs, op->getResultTypes()))
-    if (failed(verifyPortAttribute(op->getLoc(), type, {attribute.getName(), spec})))
+    if (failed(verifyPortAttribute(op, op->getLoc(), type, {attribute.getName(), spec})))
       return failure();
   return success();
 }
@@ -90,13 +95,13 @@ LogicalResult PlaitDialect::verifyRegionArgAttribute(Operation *op, unsigned, un
                                                      NamedAttribute attribute) {
   auto function = cast<FunctionOpInterface>(op);
   Location location = function.isExternal() ? op->getLoc() : function.getArgument(index).getLoc();
-  return verifyPortAttribute(location, function.getArgumentTypes()[index], attribute);
+  return verifyPortAttribute(op, location, function.getArgumentTypes()[index], attribute);
 }
 
 LogicalResult PlaitDialect::verifyRegionResultAttribute(Operation *op, unsigned, unsigned index,
                                                         NamedAttribute attribute) {
-  return verifyPortAttribute(op->getLoc(), cast<FunctionOpInterface>(op).getResultTypes()[index],
-                             attribute);
+  return verifyPortAttribute(op, op->getLoc(),
+                             cast<FunctionOpInterface>(op).getResultTypes()[index], attribute);
 }
 
 LogicalResult checkFormatVersion(Location location, Attribute version) {
@@ -106,6 +111,13 @@ LogicalResult checkFormatVersion(Location location, Attribute version) {
     return success();
   return emitError(location) << "this module has format version " << version
                              << ", but this Plait reads versions 1 to " << kFormatVersion;
+}
+
+void setFormatVersion(ModuleOp module) {
+  bool isDynamic = llvm::any_of(module.getOps<func::FuncOp>(), [](func::FuncOp function) {
+    return !sizeArgumentsOf(function).empty();
+  });
+  module->setAttr(kVersionAttr, Builder(module).getI64IntegerAttr(isDynamic ? 2 : 1));
 }
 
 LogicalResult checkIsGraph(func::FuncOp function) {

@@ -14,8 +14,9 @@
 
 namespace mlir::plait {
 
-/// The version of the dialect's text and bytecode. A module without kVersionAttr has version 1.
-constexpr int64_t kFormatVersion = 1;
+/// The newest version of the dialect's text and bytecode, which added dynamic dimensions. A module
+/// without kVersionAttr has version 1.
+constexpr int64_t kFormatVersion = 2;
 
 // Attributes of the module.
 constexpr StringLiteral kVersionAttr = "plait.version";
@@ -36,6 +37,9 @@ constexpr StringLiteral kComplexAttr = "plait.complex";
 constexpr StringLiteral kDonatedAttr = "plait.donated";
 
 int64_t getDeviceCount(ModuleOp module);
+
+/// Gives `module` the oldest version that has all that it uses, so that older releases can read it.
+void setFormatVersion(ModuleOp module);
 
 /// Checks that `function` is one block, which takes and gives only the dialect's tensors, as the
 /// importer leaves it.

@@ -8,6 +8,9 @@ namespace mlir::plait::plan {
 
 inline bool isAttention(Operation *op) { return isa<AttentionOp, AttentionBackwardOp>(op); }
 
+/// Keys are skipped in groups of this many, which is whole register tiles and whole squares.
+constexpr int64_t kGroupKeys = 24;
+
 /// Either op's operands and sizes. See plan.td for their meaning.
 struct Attention {
   /// The op must have at least one pair of queries and keys, of rank 2 or more.

@@ -1,6 +1,7 @@
 // Replaces Fourier transforms by butterflies on panels of lines, with pointwise ops between them.
 // Fusion then keeps each panel in the cache, and joins the work around a transform to its ends.
 #include "dialects/decompose/expression.h"
+#include "dialects/plait/library_calls.h"
 #include "dialects/plan/plan.h"
 #include "passes/arrange/panels.h"
 #include "passes/arrange/rewrites.h"
@@ -272,17 +273,15 @@ private:
   int64_t lanes;
 };
 
-enum class Kind : uint8_t { Forward, Inverse, FromReal, ToReal };
-
 /// Nothing for a call that stays one, or that the runtime must refuse.
-std::optional<Kind> matchFft(RoutineOp op) {
+std::optional<FftKind> matchFft(RoutineOp op) {
   ArrayRef<double> parameters = op.getParameters();
   if (op.getCallee() != "fft" || parameters.size() < 2 || op.getNumOperands() == 0 ||
       op.getNumResults() == 0 || !llvm::is_contained({0.0, 1.0, 2.0, 3.0}, parameters[0]))
     return std::nullopt;
-  auto kind = static_cast<Kind>(parameters[0]);
+  auto kind = static_cast<FftKind>(parameters[0]);
   SmallVector<Type> signals(op.getOperandTypes()), spectra(op.getResultTypes());
-  if (kind == Kind::ToReal)
+  if (kind == FftKind::ToReal)
     std::swap(signals, spectra);
   auto type = cast<RankedTensorType>(signals[0]);
   Dims shape(type.getShape());
@@ -292,26 +291,26 @@ std::optional<Kind> matchFft(RoutineOp op) {
                    llvm::to_vector_of<double>(type.getShape().take_back(lengths.size()))) ||
       *llvm::max_element(lengths) > kLongestGenerated)
     return std::nullopt;
-  bool isReal = kind >= Kind::FromReal;
+  bool isReal = kind >= FftKind::FromReal;
   shape.back() = isReal ? shape.back() / 2 + 1 : shape.back();
   bool fits = signals == SmallVector<Type>(isReal ? 1 : 2, type) &&
               spectra == SmallVector<Type>(2, type.clone(shape));
   return fits ? std::optional(kind) : std::nullopt;
 }
 
-SmallVector<Value> expandFft(RoutineOp op, Kind kind, const simd::Cpu &cpu) {
+SmallVector<Value> expandFft(RoutineOp op, FftKind kind, const simd::Cpu &cpu) {
   Value first = op.getInputs()[0];
   FftWriter writer(op, cpu.vectorBytes / elementBytes(elementOf(first)));
-  bool isInverse = kind == Kind::Inverse || kind == Kind::ToReal;
+  bool isInverse = kind == FftKind::Inverse || kind == FftKind::ToReal;
   ArrayRef<double> lengths = op.getParameters().drop_front();
   Signal x =
-      kind == Kind::FromReal ? writer.fromReal(first) : writer.signal(first, op.getInputs()[1]);
+      kind == FftKind::FromReal ? writer.fromReal(first) : writer.signal(first, op.getInputs()[1]);
   x = isInverse ? x.swapped() : x;
-  for (int64_t i = kind >= Kind::FromReal ? 1 : 0; i < std::ssize(lengths); ++i)
+  for (int64_t i = kind >= FftKind::FromReal ? 1 : 0; i < std::ssize(lengths); ++i)
     x = writer.transform(x, rankOf(first) - 1 - i);
   x = isInverse ? x.swapped() : x;
   double scale = 1 / llvm::product_of(lengths);
-  if (kind == Kind::ToReal)
+  if (kind == FftKind::ToReal)
     return {writer.toReal(x, static_cast<int64_t>(lengths.back()), scale)};
   return {Value(isInverse ? x.re * scale : x.re), Value(isInverse ? x.im * scale : x.im)};
 }
@@ -328,7 +327,7 @@ struct ExpandFfts : impl::ExpandFftsBase<ExpandFfts> {
     if (failed(target))
       return signalPassFailure();
     expandLibraryCalls(getOperation(), [&](RoutineOp op) {
-      std::optional<Kind> kind = matchFft(op);
+      std::optional<FftKind> kind = matchFft(op);
       return kind ? expandFft(op, *kind, *target) : SmallVector<Value>();
     });
   }

@@ -1,4 +1,5 @@
 // Replaces library calls on small real matrices by generated code.
+#include "dialects/plait/library_calls.h"
 #include "dialects/plan/plan.h"
 #include "passes/arrange/panels.h"
 #include "passes/arrange/rewrites.h"
@@ -56,11 +57,10 @@ private:
     return b.reshape(packed, withDim(shapeOf(packed), 1, shapeOf(matrices).take_back(2)));
   }
 
-  bool flag(size_t i) { return i < op.getParameters().size() && op.getParameters()[i] != 0; }
-
   Values solve() {
     Value right = op.getInputs()[1];
-    bool isOnRight = flag(3), isTransposed = flag(2) != isOnRight;
+    auto form = TriangularSolve::read(op.getParameters());
+    bool isOnRight = form.isOnRight, isTransposed = form.isTransposed != isOnRight;
     if (right.getType() != op.getResultTypes()[0] || rankOf(right) != rankOf(a) ||
         elementOf(right) != elementOf(a) || countOf(right) == 0 ||
         shapeOf(right).drop_back(2) != shapeOf(a).drop_back(2) ||
@@ -73,7 +73,7 @@ private:
     auto solveFor = [&](Value matrices, Value sides) -> Value {
       return plan::TriangularSolveOp::create(
           b, isTransposed ? b.transpose(matrices, {0, 2, 1, 3}) : matrices, sides,
-          flag(0) != isTransposed, flag(1));
+          form.isLower != isTransposed, form.hasUnitDiagonal);
     };
     Value x;
     if (batch > 1 && columns < lanes) {

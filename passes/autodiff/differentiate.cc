@@ -1,6 +1,6 @@
 // Reverse-mode differentiation. Each gradient is expanded where it stands, so it shares the forward
 // values with the rest of the program, and a later gradient can differentiate it in turn.
-#include "dialects/autodiff/backward.h"
+#include "dialects/autodiff/composites.h"
 #include "passes/passes.h"
 
 namespace mlir::plait {
@@ -68,6 +68,8 @@ struct Differentiate : impl::DifferentiateBase<Differentiate> {
     getOperation().walk([](Operation *op) {
       if (isa<VariableOp, StopOp, KnownOp>(op))
         eraseMarker(op);
+      else if (auto composite = dyn_cast<CompositeOp>(op))
+        expandComposite(composite);
     });
     for (auto function : getOperation().getOps<func::FuncOp>())
       for (Block &block : function.getBody())

@@ -1,5 +1,7 @@
 // Turns a function's graph into calls of kernels, and shares the kernels that are equal.
 #include "dialects/plan/attention.h"
+#include "dialects/plan/demand.h"
+#include "passes/fuse/demand.h"
 #include "passes/fuse/groups.h"
 #include "passes/fuse/stages.h"
 #include "passes/passes.h"
@@ -44,6 +46,8 @@ Outline outline(StageGroup group) {
       }
   result.ops.remove_if([&](Operation *op) { return !needed.contains(op); });
   llvm::append_range(result.inputs, llvm::reverse(read));
+  if (llvm::any_of(result.ops, plan::countSizesOf))
+    llvm::append_range(result.inputs, sizeArgumentsOf(last->getParentOfType<func::FuncOp>()));
   return result;
 }
 
@@ -115,6 +119,7 @@ void forEachBlock(Block &block, function_ref<void(Block &)> visit) {
 
 void fuse(func::FuncOp function, KernelTable &table) {
   chooseStages(function);
+  markDemand(function);
   std::vector<Outline> outlines;
   DenseSet<Value> needed;
   auto need = [&](Value value) {

@@ -1,5 +1,6 @@
 #include "passes/fuse/groups.h"
 
+#include "dialects/plan/demand.h"
 #include "dialects/plan/plan.h"
 #include "passes/cost/cost_model.h"
 #include "passes/cost/op_costs.h"
@@ -97,6 +98,36 @@ struct Extent {
     return std::nullopt;
   }
 };
+
+/// A lone stage needs no blocks, except to leave out those that hold only padding.
+Blocking blocksForDemand(Operation *stage) {
+  plan::Limits limits = plan::getLimits(stage, plan::kDemandAttr);
+  auto isTiled = [](Operation *op) { return op->hasAttr(plan::kTilingAttr); };
+  if (limits.empty() || !isa<HasFormula>(stage) || updatesInPlace(stage) ||
+      isStoredByParts(stage) || llvm::any_of(plan::collectStage(stage, isStored), isTiled))
+    return {};
+  auto terms = static_cast<int64_t>(std::max(cast<IsFusible>(stage).countTerms(), 1.0));
+  int64_t count = countOf(stage->getResult(0)), ideal = std::max<int64_t>(kIdealBlock / terms, 16);
+  // The limits are in falling order of stride. Those within one block are of no use.
+  while (limits.size() > 1 && limits.back().span() <= ideal)
+    limits.pop_back();
+  auto [stride, size, extent] = limits.back();
+  if (stride > kUsualLimit) {
+    // Several threads share each entry of a small batch.
+    int64_t row = 1;
+    for (int64_t length : llvm::reverse(shapeOf(stage->getResult(0)))) {
+      if (row >= kLeastBlock || stride % (row * length) != 0)
+        break;
+      row *= length;
+    }
+    size = stride / row;
+    stride = row;
+  }
+  int64_t blockRows = std::clamp<int64_t>(ideal / stride, 1, size);
+  while (size % blockRows != 0)
+    --blockRows;
+  return {count / stride, blockRows};
+}
 
 struct Group {
   SmallVector<Operation *> stages;
@@ -201,7 +232,7 @@ SmallVector<StageGroup> Grouper::run(Block &block) {
   for (const Group &group : groups)
     if (!group.stages.empty())
       result.push_back({group.stages, group.stages.size() == 1
-                                          ? Blocking()
+                                          ? blocksForDemand(group.stages[0])
                                           : group.extent.chooseBlocks().value_or(Blocking())});
   return result;
 }

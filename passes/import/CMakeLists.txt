@@ -5,7 +5,6 @@ plait_pass_library(plait_import
   casts.cc
   chlo.cc
   collectives.cc
-  complex_math.cc
   constants.cc
   control.cc
   custom_calls.cc
@@ -23,10 +22,10 @@ plait_pass_library(plait_import
   replicas.cc
   routines.cc
   scalar_body.cc
+  shapes.cc
   shardings.cc
   source_op.cc
   sources.cc
-  special_math.cc
   tensor.cc
   views.cc
   window.cc

@@ -50,6 +50,8 @@ ArrayAttr listForParts(Builder &b, ArrayRef<sharding::SpecAttr> specs,
 }
 
 Tensors importManualComputation(SourceOp &op) {
+  if (!op.requireStaticResults())
+    return {};
   GraphBuilder &b = op.b;
   Specs inputs = readSpecs(op, "in_shardings", op.source->getOperandTypes());
   Specs outputs = readSpecs(op, "out_shardings", op.source->getResultTypes());
@@ -141,7 +143,9 @@ Tensors importManualBorder(bool isExit, SourceOp &op) {
     return {};
   ManualBorder border{isExit, outer.spec, op.b.getArrayAttr(axes), inner.manualAxes.size()};
   return {op[0].map([&](Value x) {
-    return op.importer.manualRegions.cross(op.b, x, op.result().getShape(), border);
+    return !op.requireStaticResults()
+               ? x
+               : op.importer.manualRegions.cross(op.b, x, op.result().getShape(), border);
   })};
 }
 

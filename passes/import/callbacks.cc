@@ -51,6 +51,8 @@ SmallVector<Value> callOnce(Importer &importer, int64_t key, ValueRange inputs, 
 
 /// Its backend_config is "KEY,once" or "KEY,each".
 Tensors importCallback(SourceOp &op) {
+  if (!op.requireStaticResults())
+    return {};
   GraphBuilder &b = op.b;
   auto [number, mode] = op.string("backend_config").split(',');
   int64_t key = 0;

@@ -35,6 +35,8 @@ Tensors importBitcast(SourceOp &op) {
   op.require(op[0].isComplex() == isa<ComplexType>(element) &&
                  (from == to || (llvm::isPowerOf2_64(from) && llvm::isPowerOf2_64(to))),
              "cannot view ", op[0].element(), " as ", element);
+  if (from < to && op[0].rank() > 0 && !op.result().hasStaticShape())
+    op.requireResultShape(op[0].shape().drop_back());
   if (from < to)
     op.requireShape("the operand", op[0].shape(), concat(op.result().getShape(), to / from));
   else

@@ -1,8 +1,8 @@
 // The elementwise ops of chlo that StableHLO lacks.
+#include "dialects/decompose/complex_math.h"
 #include "dialects/decompose/elementary.h"
-#include "passes/import/complex_math.h"
+#include "dialects/decompose/special_math.h"
 #include "passes/import/elementwise.h"
-#include "passes/import/special_math.h"
 
 namespace mlir::plait::importer {
 namespace {

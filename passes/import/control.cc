@@ -19,6 +19,8 @@ Tensors importWhile(SourceOp &op) {
 /// The body takes a slice of each input and the carries, and returns a slice of each output and the
 /// new carries.
 Tensors importScan(SourceOp &op) {
+  if (!op.requireStaticResults())
+    return {};
   GraphBuilder &b = op.b;
   auto carries = static_cast<size_t>(op.list("operandSegmentSizes", 2, 0)[1]);
   if (!op.require(carries <= std::min(op.operands.size(), op.results.size()),
@@ -84,9 +86,16 @@ Tensors buildCase(SourceOp &op, Value index) {
   auto branches = CaseOp::create(op.b, partTypesOf(op.results), index, count);
   for (unsigned i : llvm::seq(count))
     op.importer.buildRegion(branches.getRegion(i), {}, [&](const Tensors &) {
-      return op.importer.inlineRegion(op, op.region(i), "a branch", {}, ArrayRef(op.results));
+      Tensors results =
+          op.importer.inlineRegion(op, op.region(i), "a branch", {}, ArrayRef(op.results));
+      // The first branch settles the sizes that are left open.
+      if (op.ok())
+        op.results = typesOf(results);
+      return results;
     });
-  return fromParts(branches.getResults(), op.results);
+  for (auto [result, type] : llvm::zip_equal(branches.getResults(), partTypesOf(op.results)))
+    result.setType(type);
+  return op.ok() ? fromParts(branches.getResults(), op.results) : Tensors();
 }
 
 bool requireSelector(SourceOp &op, Type element) {

@@ -6,6 +6,8 @@
 namespace mlir::plait::importer {
 
 Tensors importUserCall(SourceOp &op, StringRef target) {
+  if (!op.requireStaticResults())
+    return {};
   auto declared =
       op.source->getParentOfType<ModuleOp>()->getAttrOfType<DictionaryAttr>(kCustomCallsAttr);
   auto rule = declared ? declared.getAs<StringAttr>(target) : nullptr;

@@ -1,7 +1,7 @@
 // StableHLO's elementwise ops, and chlo's twins of them that broadcast their operands.
 #include "passes/import/elementwise.h"
 
-#include "passes/import/complex_math.h"
+#include "dialects/decompose/complex_math.h"
 #include "passes/import/source_op.h"
 
 namespace mlir::plait::importer {
@@ -190,6 +190,8 @@ Tensors importImag(SourceOp &op) {
 
 Rule withBroadcast(Rule rule) {
   rule.build = [build = std::move(rule.build)](SourceOp &op) {
+    if (!op.requireStaticResults())
+      return Tensors();
     ArrayRef<int64_t> shape = op.result().getShape();
     for (Tensor &x : op.operands) {
       int64_t missing = std::ssize(shape) - x.rank();

@@ -26,7 +26,9 @@ struct Ports {
   SmallVector<Type> types;
   SmallVector<DictionaryAttr> attributes;
 
-  Ports(TypeRange sourceTypes, ArrayAttr sourceAttributes, ArrayRef<sharding::SpecAttr> specs) {
+  /// `leaves` are the tensors inside `sourceTypes`, with no size left open.
+  Ports(TypeRange sourceTypes, ArrayRef<RankedTensorType> leaves, ArrayAttr sourceAttributes,
+        ArrayRef<sharding::SpecAttr> specs) {
     for (auto [i, type] : llvm::enumerate(sourceTypes)) {
       NamedAttrList own;
       if (sourceAttributes && isa<RankedTensorType>(type)) {
@@ -35,7 +37,7 @@ struct Ports {
         if (stablehlo::isDonor(given))
           own.set(kDonatedAttr, UnitAttr::get(type.getContext()));
       }
-      for (RankedTensorType leaf : leavesOf(type))
+      for (RankedTensorType leaf : leaves.slice(types.size(), leavesOf(type).size()))
         add(leaf, own, specs[types.size()]);
     }
   }
@@ -64,31 +66,62 @@ Tensors addArguments(GraphBuilder &b, func::FuncOp source, Block *block, const P
   for (Value original : source.getArguments())
     for (RankedTensorType leaf : leavesOf(original.getType())) {
       Value argument = block->addArgument(ports.types[arguments.size()], original.getLoc());
-      arguments.push_back(argument.getType() == leaf ? argument : deinterleave(b, argument));
+      arguments.push_back(isa<ComplexType>(leaf.getElementType()) ? deinterleave(b, argument)
+                                                                  : argument);
     }
   return arguments;
 }
 
-OwningOpRef<func::FuncOp> importEntry(func::FuncOp source, Shardings &shardings) {
+/// The types of the arguments' tensors, with `sizes` for those that are left open.
+FailureOr<TensorTypes> fillInSizes(func::FuncOp source, ArrayRef<int64_t> sizes) {
+  TensorTypes types;
+  for (Value argument : source.getArguments())
+    for (RankedTensorType leaf : leavesOf(argument.getType())) {
+      if (leaf.getNumDynamicDims() > sizes.size())
+        return emitError(argument.getLoc())
+               << "argument " << types.size() << " is " << leaf
+               << ", but nothing says what size or "
+               << "bound each ? has. Give inputs, or name them as in --dynamic=batch:8,length:512";
+      Dims shape(leaf.getShape());
+      for (int64_t &size : shape)
+        if (ShapedType::isDynamic(size))
+          size = sizes.consume_front();
+      if (failed(checkShape(argument.getLoc(), shape)))
+        return failure();
+      types.push_back(leaf.clone(shape));
+    }
+  if (!sizes.empty())
+    return emitError(source.getLoc()) << "there are " << sizes.size() << " more sizes than the "
+                                      << "arguments of @" << source.getName() << " leave open";
+  return types;
+}
+
+OwningOpRef<func::FuncOp> importEntry(func::FuncOp source, Shardings &shardings,
+                                      const ImportOptions &options) {
   FailureOr<Specs> inSpecs = shardings.ofArguments(source), outSpecs = shardings.ofResults(source);
   if (failed(inSpecs) || failed(outSpecs))
     return {};
-  Ports inputs(source.getArgumentTypes(), source.getArgAttrsAttr(), *inSpecs);
-  Ports outputs(source.getResultTypes(), source.getResAttrsAttr(), *outSpecs);
+  FailureOr<TensorTypes> leaves = fillInSizes(source, options.sizes);
+  if (failed(leaves))
+    return {};
+  Ports inputs(source.getArgumentTypes(), *leaves, source.getArgAttrsAttr(), *inSpecs);
 
   Importer importer(source->getParentOfType<ModuleOp>(), shardings);
+  importer.keepsAssertions = options.keepAssertions;
   GraphBuilder &b = importer.builder;
-  OwningOpRef<func::FuncOp> function = func::FuncOp::create(
-      source.getLoc(), source.getName(), b.getFunctionType(inputs.types, outputs.types),
-      keepOwnAttributes(source->getAttrs()).getAttrs());
+  OwningOpRef<func::FuncOp> function =
+      func::FuncOp::create(source.getLoc(), source.getName(), b.getFunctionType(inputs.types, {}),
+                           keepOwnAttributes(source->getAttrs()).getAttrs());
   function->setAllArgAttrs(inputs.attributes);
-  function->setAllResultAttrs(outputs.attributes);
   b.setLoc(source.getLoc());
   Block *block = b.createBlock(&function->getBody());
   FailureOr<Tensors> results =
       importer.importFunction(source, addArguments(b, source, block, inputs));
   if (failed(results))
     return {};
+  Ports outputs(source.getResultTypes(), typesOf(*results), source.getResAttrsAttr(), *outSpecs);
+  function->setFunctionType(b.getFunctionType(inputs.types, outputs.types));
+  function->setAllResultAttrs(outputs.attributes);
   b.setLoc(source.front().back().getLoc());
   func::ReturnOp::create(b,
                          llvm::map_to_vector(*results, [&](Tensor x) { return interleave(b, x); }));
@@ -126,7 +159,8 @@ struct Import : impl::ImportBase<Import> {
     FailureOr<Shardings> shardings = Shardings::collect(module);
     if (failed(shardings))
       return signalPassFailure();
-    OwningOpRef<func::FuncOp> function = importEntry(source, *shardings);
+    OwningOpRef<func::FuncOp> function = importEntry(
+        source, *shardings, {.sizes = llvm::to_vector(sizes), .keepAssertions = keepAssertions});
     if (!function)
       return signalPassFailure();
 
@@ -136,9 +170,9 @@ struct Import : impl::ImportBase<Import> {
     module.push_back(function.release());
     Builder builder(module);
     NamedAttrList attributes = keepOwnAttributes(module->getAttrs());
-    attributes.set(kVersionAttr, builder.getI64IntegerAttr(kFormatVersion));
     attributes.set(kDevicesAttr, builder.getI64IntegerAttr(shardings->getDeviceCount()));
     module->setDiscardableAttrs(attributes.getDictionary(&getContext()));
+    setFormatVersion(module);
   }
 };
 

@@ -2,6 +2,7 @@
 
 #include "dialects/stablehlo/conventions.h"
 #include "passes/import/custom_calls.h"
+#include "passes/import/program_limits.h"
 
 #include "llvm/Support/SaveAndRestore.h"
 
@@ -14,7 +15,7 @@ const Rules &getRules() {
     for (auto add : {addAnnotationRules, addBatchNormRules, addCallbackRules, addCastRules,
                      addChloRules, addCollectiveRules, addControlRules, addElementwiseRules,
                      addIndexingRules, addProductRules, addRandomRules, addReductionRules,
-                     addRoutineRules, addSourceRules, addViewRules})
+                     addRoutineRules, addShapeRules, addSourceRules, addViewRules})
       add(all);
     return all;
   }();
@@ -30,8 +31,11 @@ Tensors applyRule(SourceOp &op) {
   Operation *source = op.source;
   std::string name = source->getName().getStringRef().str();
   bool isCustom = name == "stablehlo.custom_call";
-  if (isCustom)
+  size_t shapeOperands = 0;
+  if (isCustom) {
     name = ("@" + op.string("call_target_name")).str();
+    shapeOperands = takeResultShapes(op);
+  }
   auto found = getRules().find(name);
   if (found == getRules().end()) {
     if (isCustom)
@@ -40,7 +44,8 @@ Tensors applyRule(SourceOp &op) {
     return {};
   }
   const Rule &rule = found->second;
-  requireCount(op, "operands", source->getNumOperands(), rule.operands);
+  requireCount(op, "operands", static_cast<int64_t>(source->getNumOperands() - shapeOperands),
+               rule.operands);
   requireCount(op, "results", source->getNumResults(), rule.results);
   requireCount(op, "regions", source->getNumRegions(), rule.regions);
   if (!rule.takesTuples)
@@ -57,8 +62,8 @@ bool isReturn(Operation &op) {
 
 bool requireTypes(SourceOp &op, StringRef role, StringRef verb, ArrayRef<RankedTensorType> types,
                   ArrayRef<RankedTensorType> expected) {
-  return op.require(types == expected, role, " must ", verb, " (", expected, "), not (", types,
-                    ")");
+  return op.require(conform(types, expected), role, " must ", verb, " (", expected, "), not (",
+                    types, ")");
 }
 
 } // namespace
@@ -79,7 +84,7 @@ FailureOr<Tensors> Importer::importFunction(func::FuncOp function, ArrayRef<Tens
   llvm::SaveAndRestore scope(frame, &callee);
   FailureOr<Tensors> results = importBlock(function.front(), arguments);
   // Only a func.return is verified against the function's type.
-  if (succeeded(results) && typesOf(*results) != leavesOf(function.getResultTypes()))
+  if (succeeded(results) && !conform(typesOf(*results), leavesOf(function.getResultTypes())))
     return emitError(function.front().back().getLoc())
            << "@" << function.getName() << " must return (" << function.getResultTypes() << ")";
   return results;
@@ -231,9 +236,12 @@ LogicalResult Importer::importOp(Operation *source) {
   bool isPlait = isa_and_present<PlaitDialect>(source->getDialect());
   Tensors results = isPlait ? copyPlaitOp(op) : applyRule(op);
   TensorTypes types = typesOf(results);
-  if (!op.require(types == op.results, "the result is declared as (", op.results, "), but is (",
-                  types, ")"))
+  if (!op.require(conform(types, op.results), "the result is declared as (", op.results,
+                  "), but is (", types, ")"))
     return failure();
+  for (auto [type, declared] : llvm::zip_equal(types, op.results))
+    if (type != declared && failed(checkShape(builder.getLoc(), type.getShape())))
+      return failure();
   FailureOr<Specs> specs = shardings.ofResults(op);
   if (failed(specs))
     return failure();

@@ -22,6 +22,8 @@ public:
   ManualRegions manualRegions;
   /// See stablehlo::isWrittenForXla.
   const bool followsXla;
+  /// Whether shape assertions that hold here are checked again as the program runs.
+  bool keepsAssertions = false;
 
   /// The program must have passed checkProgram, here and in all that follows.
   /// Imports the body of `function` at the builder, and returns what it returns.

@@ -1,16 +1,12 @@
 // Dots, einsums and convolutions.
+#include "dialects/decompose/complex_dot.h"
 #include "dialects/decompose/einsum.h"
-#include "passes/import/complex_math.h"
+#include "dialects/decompose/expression.h"
 #include "passes/import/source_op.h"
 #include "passes/import/window.h"
 
 namespace mlir::plait::importer {
 namespace {
-
-/// The arithmetic intensity, in multiply-adds for each element read or written, up to which a
-/// complex dot is bound by memory. Measured on one core with a square matrix times a long one:
-/// one pass is 1.05 to 1.7 times as fast as GEMMs at 4, and 0.57 times at 8.
-constexpr double kMemoryBoundIntensity = 4;
 
 using Bilinear = function_ref<Value(Value, Value)>;
 
@@ -44,11 +40,6 @@ Tensor multiply(SourceOp &op, Tensor lhs, Tensor rhs, Bilinear product) {
   return convert(b, result, element);
 }
 
-/// Matching dimensions of the two operands.
-struct DimPairs {
-  Dims lhs, rhs;
-};
-
 void requirePairs(SourceOp &op, StringRef role, const DimPairs &pairs) {
   if (!op.require(pairs.lhs.size() == pairs.rhs.size(), "lhs has ", pairs.lhs.size(), " ", role,
                   " dimensions, but rhs has ", pairs.rhs.size()))
@@ -58,96 +49,6 @@ void requirePairs(SourceOp &op, StringRef role, const DimPairs &pairs) {
       op.require(false, role, " sizes differ: lhs dim ", i, " is ", op[0].shape()[i], " (",
                  describeShape(op[0].shape()), "), rhs dim ", j, " is ", op[1].shape()[j], " (",
                  describeShape(op[1].shape()), ")");
-}
-
-/// Whether a complex dot would spend its time on moving its tensors, if it were a GEMM: its result
-/// is the largest of its tensors, and has little arithmetic for its size.
-bool isBoundByResult(Tensor lhs, Tensor rhs, int64_t resultCount, int64_t terms) {
-  int64_t lhsCount = countOf(lhs.re), rhsCount = countOf(rhs.re);
-  double multiplyAdds = static_cast<double>(resultCount) * static_cast<double>(terms);
-  return multiplyAdds > 0 && resultCount >= std::max(lhsCount, rhsCount) &&
-         multiplyAdds <=
-             kMemoryBoundIntensity * static_cast<double>(lhsCount + rhsCount + resultCount);
-}
-
-/// The dot of complex operands of one type, as a sum of elementwise products.
-Tensor sumProducts(GraphBuilder &b, ArrayRef<Tensor> operands, const DimPairs &batch,
-                   const DimPairs &contracted, ArrayRef<int64_t> shape) {
-  Dims terms = concat(shape, pick(operands[0].shape(), contracted.lhs));
-  Dims summed = llvm::to_vector(llvm::seq(std::ssize(shape), std::ssize(terms)));
-  int64_t nextFree = std::ssize(batch.lhs);
-  auto spread = [&](Tensor x, ArrayRef<int64_t> batchDims, ArrayRef<int64_t> contractedDims) {
-    Dims free = otherDims(x.rank(), batchDims, contractedDims);
-    Dims places = concat(llvm::to_vector(llvm::seq(std::ssize(batchDims))),
-                         llvm::to_vector(llvm::seq(nextFree, nextFree + std::ssize(free))), summed);
-    nextFree += std::ssize(free);
-    return Complex(
-        b, broadcast(b, x, terms,
-                     pick(places, invertPermutation(concat(batchDims, free, contractedDims)))));
-  };
-  Complex lhs = spread(operands[0], batch.lhs, contracted.lhs);
-  SmallVector<Value> parts =
-      partsOf({multiply(lhs, spread(operands[1], batch.rhs, contracted.rhs))});
-  auto sum =
-      ReduceOp::create(b, parts, partsOf(zeros(b, scalarType(operands[0].element()))), summed);
-  b.buildBody(sum.getBody(), parts, [](GraphBuilder &b, ValueRange scalars) -> SmallVector<Value> {
-    return {b.add(scalars[0], scalars[2]), b.add(scalars[1], scalars[3])};
-  });
-  return {sum.getResult(0), sum.getResult(1)};
-}
-
-/// Complex matrices as real ones of 2 x 2 blocks, with a new dimension after the last contracted
-/// one for the other factor's part, and one after the last free one for the product's. Updates
-/// `batch` and `contracted`.
-Value expandToBlocks(GraphBuilder &b, Tensor x, Dims &batch, Dims &contracted) {
-  Dims free = otherDims(x.rank(), batch, contracted), places, shape;
-  int64_t lastContracted = contracted.empty() ? -1 : *llvm::max_element(contracted);
-  int64_t lastFree = free.empty() ? -1 : free.back(), from = 0, to = 0;
-  auto append = [&](int64_t size) { return shape.push_back(size), std::ssize(shape) - 1; };
-  for (int64_t dim : llvm::seq<int64_t>(-1, x.rank())) {
-    if (dim >= 0)
-      places.push_back(append(x.shape()[dim]));
-    from = dim == lastContracted ? append(2) : from;
-    to = dim == lastFree ? append(2) : to;
-  }
-  batch = pick(places, batch);
-  contracted = concat(pick(places, contracted), from);
-  x = broadcast(b, x, shape, places);
-  Value row = b.iota(b.getI32Type(), shape, from), column = b.iota(b.getI32Type(), shape, to);
-  Value beside =
-      b.select(b.compare(Comparison::Lt, row, column), x.im, b.unary(UnaryKind::Neg, x.im));
-  return b.select(b.compare(Comparison::Eq, row, column), x.re, beside);
-}
-
-/// The dot of complex operands of one type, as one real dot. Two of its three tensors have their
-/// parts side by side, as in memory. The third has four parts, and so should be the smallest.
-Tensor multiplyInterleaved(GraphBuilder &b, Tensor lhs, Tensor rhs, DimPairs batch,
-                           DimPairs contracted, int64_t resultCount) {
-  int64_t lhsCount = countOf(lhs.re), rhsCount = countOf(rhs.re);
-  // Where the result has the part that comes from lhs.
-  int64_t place = lhs.rank() - std::ssize(contracted.lhs);
-  auto partsAlong = [&](Value x, int64_t dim) {
-    return Tensor(takeAt(b, x, dim, 0), takeAt(b, x, dim, 1));
-  };
-  if (resultCount < std::min(lhsCount, rhsCount)) {
-    Tensor halves = partsAlong(DotOp::create(b, interleave(b, lhs), interleave(b, rhs), batch.lhs,
-                                             batch.rhs, contracted.lhs, contracted.rhs),
-                               place);
-    Tensor plain = deinterleave(b, halves.re), turned = deinterleave(b, halves.im);
-    return {b.sub(plain.re, turned.im), b.add(plain.im, turned.re)};
-  }
-  bool expandsLhs = 2 * lhsCount + resultCount < 2 * rhsCount;
-  auto realOf = [&](Tensor x, bool expands, Dims &ownBatch, Dims &ownContracted) {
-    if (expands)
-      return expandToBlocks(b, x, ownBatch, ownContracted);
-    ownContracted.push_back(x.rank());
-    return interleave(b, x);
-  };
-  Value left = realOf(lhs, expandsLhs, batch.lhs, contracted.lhs),
-        right = realOf(rhs, !expandsLhs, batch.rhs, contracted.rhs);
-  Value product =
-      DotOp::create(b, left, right, batch.lhs, batch.rhs, contracted.lhs, contracted.rhs);
-  return partsAlong(product, expandsLhs ? place : rankOf(product) - 1);
 }
 
 /// The op's result is the dot's, transposed by `order` if that is given.
@@ -165,15 +66,8 @@ Tensors buildDot(SourceOp &op, const DimPairs &batch, const DimPairs &contracted
   if (!op.requireResultShape(order.empty() ? shape : pick(shape, order)))
     return {};
   Type element = op.result().getElementType();
-  if (op[0].isComplex() && op[0].element() == element && op[1].element() == element) {
-    int64_t count = llvm::product_of(shape),
-            terms = llvm::product_of(pick(op[0].shape(), contracted.lhs));
-    return {transpose(op.b,
-                      isBoundByResult(op[0], op[1], count, terms)
-                          ? sumProducts(op.b, op.operands, batch, contracted, shape)
-                          : multiplyInterleaved(op.b, op[0], op[1], batch, contracted, count),
-                      order)};
-  }
+  if (op[0].isComplex() && op[0].element() == element && op[1].element() == element)
+    return {transpose(op.b, dot(op.b, op[0], op[1], batch, contracted), order)};
   return {multiply(op, op[0], op[1], [&](Value x, Value y) {
     return op.b.transpose(
         DotOp::create(op.b, x, y, batch.lhs, batch.rhs, contracted.lhs, contracted.rhs), order);
@@ -257,8 +151,9 @@ Tensors importEinsum(SourceOp &op) {
   }
   if (!op.requireResultShape(plan->shape))
     return {};
-  return {multiply(op, op[0], op[1],
-                   [&](Value x, Value y) { return decompose::einsum(op.b, *plan, {x, y}); })};
+  return {multiply(op, op[0], op[1], [&](Value x, Value y) {
+    return einsum(op.b, *plan, {Tensor(x), Tensor(y)}).re;
+  })};
 }
 
 /// The dimensions of one of a convolution's tensors: `first`, the spatial ones, then `last`.

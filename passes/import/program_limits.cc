@@ -15,12 +15,19 @@ constexpr int64_t kMaxTupleSize = 100'000;
 constexpr int64_t kMaxSourceRank = kMaxRank / 2;
 constexpr int64_t kMaxSourceElements = kMaxElements / 16;
 
+bool isTooLarge(ArrayRef<int64_t> shape) {
+  int64_t room = kMaxSourceElements;
+  for (int64_t size : shape)
+    room /= std::max<int64_t>(size, 1);
+  return room == 0;
+}
+
 LogicalResult checkTensor(Location location, Type type) {
   auto tensor = dyn_cast<TensorType>(type);
   if (!tensor)
     return emitError(location) << "the type " << type << " is not supported: it is not a tensor";
-  if (!tensor.hasStaticShape())
-    return emitError(location) << "dynamic shapes are not supported: " << type;
+  if (!tensor.hasRank())
+    return emitError(location) << "tensors of unknown rank are not supported: " << type;
   Type element = tensor.getElementType(), part = partOf(element);
   if (!isGraphElement(part) || (part != element && !part.isF32() && !part.isF64()))
     return emitError(location) << "the element type " << element << " is not supported";
@@ -29,10 +36,7 @@ LogicalResult checkTensor(Location location, Type type) {
   if (tensor.getRank() > kMaxSourceRank)
     return emitError(location) << "a tensor of rank " << tensor.getRank()
                                << " is beyond the limit of " << kMaxSourceRank;
-  int64_t room = kMaxSourceElements;
-  for (int64_t size : tensor.getShape())
-    room /= std::max<int64_t>(size, 1);
-  if (room == 0)
+  if (isTooLarge(tensor.getShape()))
     return emitError(location) << type << " is too large: the limit is " << kMaxSourceElements
                                << " elements";
   return success();
@@ -145,6 +149,16 @@ private:
 };
 
 } // namespace
+
+LogicalResult checkShape(Location location, ArrayRef<int64_t> shape) {
+  if (llvm::any_of(shape, [](int64_t size) { return size < 0; }))
+    return emitError(location) << "the shape " << describeShape(shape) << " has a negative size";
+  if (isTooLarge(shape))
+    return emitError(location) << "the shape " << describeShape(shape)
+                               << " is too large: the limit is " << kMaxSourceElements
+                               << " elements";
+  return success();
+}
 
 LogicalResult checkProgram(func::FuncOp entry) {
   return Checker(entry->getParentOp()).measureFunction(entry, entry.getLoc(), 0);

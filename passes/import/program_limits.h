@@ -10,6 +10,9 @@ namespace mlir::plait::importer {
 /// block, and inlining ends within the limits of size and depth.
 LogicalResult checkProgram(func::FuncOp entry);
 
+/// The same limits, for a shape that was left open.
+LogicalResult checkShape(Location location, ArrayRef<int64_t> shape);
+
 } // namespace mlir::plait::importer
 
 #endif

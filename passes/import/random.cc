@@ -1,7 +1,7 @@
 // The ops that draw random numbers. The generators' words are laid out as XLA lays them out.
 #include "dialects/decompose/random_bits.h"
+#include "dialects/decompose/special_math.h"
 #include "passes/import/importer.h"
-#include "passes/import/special_math.h"
 
 namespace mlir::plait::importer {
 namespace {
@@ -49,6 +49,8 @@ Expr drawPhilox(Words &state, Dims shape, bool wide) {
 }
 
 Tensors importBitGenerator(SourceOp &op) {
+  if (!op.requireStaticResults())
+    return {};
   GraphBuilder &b = op.b;
   bool isThreeFry = op.choice("rng_algorithm", {"DEFAULT", "PHILOX", "THREE_FRY"}) == 2;
   RankedTensorType output = op.results[1];

@@ -1,16 +1,9 @@
 // Ops that the runtime's routines compute: transforms, linear algebra and checks.
+#include "dialects/decompose/matrices.h"
 #include "passes/import/source_op.h"
 
 namespace mlir::plait::importer {
 namespace {
-
-Tensors callRoutine(GraphBuilder &b, StringRef name, ArrayRef<Tensor> inputs,
-                    ArrayRef<RankedTensorType> results, ArrayRef<double> parameters,
-                    int64_t batchRank) {
-  auto call =
-      RoutineOp::create(b, partTypesOf(results), name, partsOf(inputs), parameters, batchRank);
-  return fromParts(call.getResults(), results);
-}
 
 /// The numerical routines take f32 and f64.
 Tensor widen(GraphBuilder &b, Tensor x) {
@@ -18,10 +11,7 @@ Tensor widen(GraphBuilder &b, Tensor x) {
 }
 
 Tensor adjoint(GraphBuilder &b, Tensor x, bool conjugate) {
-  Dims dims = llvm::to_vector(llvm::seq(x.rank()));
-  std::swap(dims[x.rank() - 2], dims.back());
-  x = transpose(b, x, dims);
-  return conjugate && x.isComplex() ? Tensor(x.re, b.unary(UnaryKind::Neg, x.im)) : x;
+  return conjugate ? Matrices(b, x).adjoint() : Matrices(b, x).transposed();
 }
 
 bool requireSquare(SourceOp &op, Tensor a) {
@@ -31,12 +21,11 @@ bool requireSquare(SourceOp &op, Tensor a) {
 }
 
 Tensors importFft(SourceOp &op) {
-  enum Kind : uint8_t { kForward, kInverse, kFromReal, kToReal };
-  size_t kind = op.choice("fft_type", {"FFT", "IFFT", "RFFT", "IRFFT"});
+  auto kind = static_cast<FftKind>(op.choice("fft_type", {"FFT", "IFFT", "RFFT", "IRFFT"}));
   Dims lengths = op.integers("fft_length"), halved = lengths;
   int64_t batchRank = op[0].rank() - std::ssize(lengths);
   Type part = elementOf(op[0].re);
-  op.requireKind("the operand", op[0].element(), kind == kFromReal ? kFloat : kComplex);
+  op.requireKind("the operand", op[0].element(), kind == FftKind::FromReal ? kFloat : kComplex);
   op.require(part.isF32() || part.isF64(), "the operand must be f32 or f64, not ", part);
   if (!op.require(!lengths.empty() && lengths.size() <= 3 && batchRank >= 0 &&
                       *llvm::min_element(lengths) >= 0,
@@ -44,16 +33,15 @@ Tensors importFft(SourceOp &op) {
     return {};
   halved.back() = lengths.back() == 0 ? 0 : lengths.back() / 2 + 1;
   op.requireShape("the transformed dimensions", op[0].shape().drop_front(batchRank),
-                  kind == kToReal ? halved : lengths);
-  Dims shape = concat(op[0].shape().take_front(batchRank), kind == kFromReal ? halved : lengths);
+                  kind == FftKind::ToReal ? halved : lengths);
+  Dims shape =
+      concat(op[0].shape().take_front(batchRank), kind == FftKind::FromReal ? halved : lengths);
   if (!op.requireResultShape(shape))
     return {};
-  auto type = RankedTensorType::get(shape, kind == kToReal ? part : ComplexType::get(part));
+  auto type = RankedTensorType::get(shape, kind == FftKind::ToReal ? part : ComplexType::get(part));
   if (type.getNumElements() == 0)
     return {zeros(op.b, type)};
-  SmallVector<double> parameters{static_cast<double>(kind)};
-  llvm::append_range(parameters, lengths);
-  return callRoutine(op.b, "fft", op[0], type, parameters, batchRank);
+  return {transform(op.b, kind, op[0], lengths)};
 }
 
 Tensors importCholesky(SourceOp &op) {
@@ -61,7 +49,7 @@ Tensors importCholesky(SourceOp &op) {
   if (!requireSquare(op, op[0]) || countOf(op[0].re) == 0)
     return op.operands;
   Tensor a = widen(op.b, lower ? op[0] : adjoint(op.b, op[0], true));
-  Tensor factor = callRoutine(op.b, "cholesky", a, a.type(), {}, a.rank() - 2)[0];
+  Tensor factor = callLibrary(op.b, "cholesky", a, a.type(), {}, a.rank() - 2)[0];
   return {convert(op.b, lower ? factor : adjoint(op.b, factor, true), op[0].element())};
 }
 
@@ -80,9 +68,7 @@ Tensors importTriangularSolve(SourceOp &op) {
   Tensor a = widen(b, op[0]), rhs = widen(b, op[1]);
   if (form == 2 && a.isComplex())
     a.im = b.unary(UnaryKind::Neg, a.im);
-  Tensor x =
-      callRoutine(b, "triangular_solve", {a, rhs}, rhs.type(),
-                  {double(lower), double(unit), double(form != 0), double(!left)}, rank - 2)[0];
+  Tensor x = solveTriangular({b, a}, {b, rhs}, {lower, unit, form != 0, !left});
   return {convert(b, x, op[1].element())};
 }
 
@@ -98,7 +84,7 @@ Tensors importTridiagonalSolve(SourceOp &op) {
     return {};
   auto inputs = llvm::map_to_vector(op.operands, [&](Tensor x) { return widen(op.b, x); });
   Tensor x =
-      callRoutine(op.b, "tridiagonal_solve", inputs, inputs[3].type(), {}, rhs.rank() - 2)[0];
+      callLibrary(op.b, "tridiagonal_solve", inputs, inputs[3].type(), {}, rhs.rank() - 2)[0];
   return {convert(op.b, x, rhs.element())};
 }
 
@@ -115,7 +101,7 @@ Tensors decompose(SourceOp &op, StringRef name, Tensors inputs, ArrayRef<Dims> s
     types.push_back(RankedTensorType::get(
         concat(batch, shape), valuesAreReal && shape.size() == 1 ? partOf(element) : element));
   }
-  Tensors results = callRoutine(op.b, name, inputs, types, {}, std::ssize(batch));
+  Tensors results = callLibrary(op.b, name, inputs, types, {}, std::ssize(batch));
   for (Tensor &x : results)
     x = x.map([&](Value part) { return op.b.convert(part, elementOf(op[0].re)); });
   return results;
@@ -156,6 +142,8 @@ Tensors importEigh(SourceOp &op) {
 
 /// It gives s, or s, u and v*. The types of these say whether they are whole.
 Tensors importSvd(SourceOp &op) {
+  if (!op.requireStaticResults())
+    return {};
   auto [m, n] = requireMatrices(op);
   size_t count = op.results.size();
   if (!op.require(count == 1 || count == 3, "there must be 1 or 3 results, not ", count))
@@ -179,6 +167,8 @@ Tensors importSvd(SourceOp &op) {
 /// A library call on matrices with the op's own results, whose types the runtime checks. Its
 /// parameters are the digits of the backend_config.
 Tensors importMatrixCall(SourceOp &op, StringRef name) {
+  if (!op.requireStaticResults())
+    return {};
   if (!op.require(!op.operands.empty(), "there are no operands") || (requireMatrices(op), !op.ok()))
     return {};
   SmallVector<double> parameters;
@@ -196,7 +186,7 @@ Tensors importMatrixCall(SourceOp &op, StringRef name) {
     op.requireShape("the batch", type.getShape().take_front(batch.size()), batch);
   if (!op.ok())
     return {};
-  Tensors results = callRoutine(op.b, name, inputs, types, parameters, std::ssize(batch));
+  Tensors results = callLibrary(op.b, name, inputs, types, parameters, std::ssize(batch));
   for (auto [x, type] : llvm::zip_equal(results, op.results))
     x = convert(op.b, x, type.getElementType());
   return results;
@@ -220,7 +210,7 @@ Tensors importHouseholderMultiply(SourceOp &op) {
       op[0].map([&](Value x) { return b.sliceDim(x, rank - 1, 0, op[1].shape().back()); });
   // c q is the adjoint of q* c*.
   Tensor c = widen(b, isLeft ? op[2] : adjoint(b, op[2], true));
-  c = callRoutine(b, "householder_multiply", {widen(b, used), widen(b, op[1]), c}, c.type(),
+  c = callLibrary(b, "householder_multiply", {widen(b, used), widen(b, op[1]), c}, c.type(),
                   double(isAdjoint == isLeft), rank - 2)[0];
   return {convert(b, isLeft ? c : adjoint(b, c, true), op[2].element())};
 }

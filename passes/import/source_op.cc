@@ -1,6 +1,9 @@
 #include "passes/import/source_op.h"
 
 #include "passes/import/importer.h"
+#include "passes/import/program_limits.h"
+
+#include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::plait::importer {
 namespace {
@@ -67,9 +70,24 @@ bool SourceOp::requireUniform(Kinds kinds) {
   return requireKind("the elements", operands[0].element(), kinds);
 }
 
-bool SourceOp::requireResultShape(ArrayRef<int64_t> shape) {
-  return require(!results.empty(), "has no result") &&
-         requireShape("the result", result().getShape(), shape);
+bool SourceOp::requireResultShape(ArrayRef<int64_t> shape, size_t number) {
+  if (!require(number < results.size(), "has no result"))
+    return false;
+  RankedTensorType &type = results[number];
+  if (type.hasStaticShape())
+    return requireShape("the result", type.getShape(), shape);
+  if (!require(succeeded(verifyCompatibleShape(type.getShape(), shape)),
+               "the result is declared as ", type, ", but has the shape ", describeShape(shape)) ||
+      !absorb(succeeded(checkShape(b.getLoc(), shape))))
+    return false;
+  type = type.clone(shape);
+  return true;
+}
+
+bool SourceOp::requireStaticResults() {
+  for (RankedTensorType type : results)
+    require(type.hasStaticShape(), "nothing says what the sizes of the result ", type, " are");
+  return ok();
 }
 
 void SourceOp::takeConstantOperand(StringRef name) {
@@ -78,8 +96,8 @@ void SourceOp::takeConstantOperand(StringRef name) {
       !require(countOf(x.re) <= 2 * kMaxRank, name, " has too many entries: ", countOf(x.re)))
     return;
   DenseElementsAttr value = importer.constants.evaluate(x.re);
-  if (require(static_cast<bool>(value), "dynamic shapes are not supported: ", name,
-              " must be known at compile time"))
+  if (require(static_cast<bool>(value), name,
+              " must follow from constants and shapes, and not from data"))
     set(name, value);
 }
 

@@ -34,7 +34,8 @@ public:
   /// Inserts where the op's replacement belongs, with the op's location.
   GraphBuilder &b;
   Tensors operands;
-  const TensorTypes results;
+  /// Their sizes may be left open.
+  TensorTypes results;
 
   Tensor operator[](size_t i) const { return operands[i]; }
   RankedTensorType result() const { return results[0]; }
@@ -47,9 +48,12 @@ public:
   bool requireSameShapes(StringRef role, ArrayRef<Tensor> tensors);
   /// The operands all have one type, of these kinds.
   bool requireUniform(Kinds kinds);
-  /// The first result is declared with this shape. The importer compares all results in the end;
-  /// a rule checks early when it builds further ops on a shape that it has computed.
-  bool requireResultShape(ArrayRef<int64_t> shape);
+  /// The result is declared with this shape, whose sizes fill in any that are left open. The
+  /// importer compares all results in the end; a rule checks early when it builds further ops on a
+  /// shape that it has computed.
+  bool requireResultShape(ArrayRef<int64_t> shape, size_t number = 0);
+  /// For a rule that takes the results' shapes as they are declared.
+  bool requireStaticResults();
 
   /// Takes the last operand, integers that must be known at compile time, as the attribute `name`.
   void takeConstantOperand(StringRef name);
@@ -69,6 +73,10 @@ struct Rule {
 /// By the op's name. A custom call's is its target, as in "@check.expect_eq".
 using Rules = llvm::StringMap<Rule>;
 
+/// Fills in the results' shapes from the last operands of a custom call, if it says that those hold
+/// them. Returns how many operands it took.
+size_t takeResultShapes(SourceOp &op);
+
 // Each family of ops is in the file of its name.
 void addAnnotationRules(Rules &rules);
 void addBatchNormRules(Rules &rules);
@@ -83,6 +91,7 @@ void addProductRules(Rules &rules);
 void addRandomRules(Rules &rules);
 void addReductionRules(Rules &rules);
 void addRoutineRules(Rules &rules);
+void addShapeRules(Rules &rules);
 void addSourceRules(Rules &rules);
 void addViewRules(Rules &rules);
 

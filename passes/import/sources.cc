@@ -59,6 +59,8 @@ Tensors importConstantLike(SourceOp &op) {
 }
 
 Tensors importIota(SourceOp &op) {
+  if (!op.requireStaticResults())
+    return {};
   Type element = op.result().getElementType();
   int64_t dim = op.dim("iota_dimension", op.result().getRank());
   if (!op.requireKind("the result", element, kNumber))

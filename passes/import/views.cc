@@ -5,6 +5,8 @@ namespace mlir::plait::importer {
 namespace {
 
 Tensors importBroadcastInDim(SourceOp &op) {
+  if (!op.requireStaticResults())
+    return {};
   ArrayRef<int64_t> from = op[0].shape(), to = op.result().getShape();
   Dims dims = op.list("broadcast_dimensions", op[0].rank(), 0);
   if (!op.requireDims("broadcast_dimensions", dims, op.result().getRank()))
@@ -24,6 +26,8 @@ Tensors importBroadcast(SourceOp &op) {
 }
 
 Tensors importReshape(SourceOp &op) {
+  if (!op.requireStaticResults())
+    return {};
   if (!op.require(countOf(op[0].re) == op.result().getNumElements(), "the operand ", op[0].type(),
                   " and the result ", op.result(), " differ in their number of elements"))
     return {};
@@ -73,7 +77,7 @@ Tensors importConcatenate(SourceOp &op) {
   int64_t rank = op.result().getRank(), dim = op.dim("dimension", rank), total = 0;
   if (!op.require(!op.operands.empty(), "there are no operands"))
     return {};
-  Dims shape(op.result().getShape());
+  Dims shape(op[0].rank() == rank ? op[0].shape() : op.result().getShape());
   SmallVector<Value> re, im;
   for (Tensor x : op.operands) {
     shape[dim] = x.rank() == rank ? x.shape()[dim] : 0;
@@ -94,9 +98,10 @@ Tensors importSetDimensionSize(SourceOp &op) {
   int64_t dim = op.dim("dimension", op[0].rank());
   op.takeConstantOperand("size");
   Dims size = op.list("size", 1, 0);
-  if (!op.ok() || !op.require(size[0] == op[0].shape()[dim], "dynamic shapes are not supported"))
+  if (!op.ok() || !op.require(size[0] <= op[0].shape()[dim], "the size ", size[0],
+                              " is more than dim ", dim, " has"))
     return {};
-  return op.operands;
+  return {op[0].map([&](Value x) { return op.b.sliceDim(x, dim, 0, size[0]); })};
 }
 
 /// The rule for the twin of `build`'s op whose last operands stand for the attributes `names`.

@@ -24,10 +24,15 @@ int64_t KernelBuilder::parallelTasks() const {
 void KernelBuilder::forUnits(int64_t count, function_ref<void(IndexExpr)> body) {
   if (parallelTasks() == 1 || count == 0)
     return space.loop(count, body);
-  auto loop = tile::ParallelOp::create(w, w.i64(count).value());
+  forUnits(w.i64(count), [&](Lanes unit) { body(space.variable(unit, 0, count - 1)); });
+}
+
+void KernelBuilder::forUnits(Lanes count, function_ref<void(Lanes)> body) {
+  if (parallelTasks() == 1)
+    return w.loop(w.i64(0), count, 1, body);
+  auto loop = tile::ParallelOp::create(w, count.value());
   OpBuilder::InsertionGuard guard(w);
-  Block *block = w.createBlock(&loop.getRegion(), {}, w.getI64Type(), w.getLoc());
-  body(space.variable(w.wrap(block->getArgument(0)), 0, count - 1));
+  body(w.wrap(w.createBlock(&loop.getRegion(), {}, w.getI64Type(), w.getLoc())->getArgument(0)));
 }
 
 Value KernelBuilder::tensorIn(const Memory &memory, Type type, const IndexExpr &offset,

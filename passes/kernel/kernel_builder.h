@@ -36,6 +36,7 @@ public:
   int64_t parallelTasks() const;
   /// Runs this task's share of `count` independent units of work.
   void forUnits(int64_t count, function_ref<void(IndexExpr)> body);
+  void forUnits(Lanes count, function_ref<void(Lanes)> body);
   /// Whether an element may be computed and stored twice: not if that overwrites an input.
   bool mayRepeat() { return !kernel.getOverwrites(); }
 

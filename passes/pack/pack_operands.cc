@@ -36,7 +36,8 @@ public:
 
   void write() {
     // Every strip of rows uses the same block of rhs, so that is packed ahead of their loop.
-    auto loop = dyn_cast<scf::ForOp>(op->getParentOp());
+    Operation *strips = op->getParentOp();
+    auto loop = dyn_cast<scf::ForOp>(isa<scf::IfOp>(strips) ? strips->getParentOp() : strips);
     Value shared[] = {op.getRhs(),       op.getBatch(),      op.getColumnBegin(),
                       op.getColumnEnd(), op.getDepthBegin(), op.getDepthEnd()};
     if (loop && llvm::all_of(shared, [&](Value x) { return loop.isDefinedOutsideOfLoop(x); }))

@@ -6,6 +6,7 @@ plait_pass_library(plait_tile
   gemm_prefetching.cc
   gemm_view.cc
   intervals.cc
+  limits.cc
   tile_kernels.cc
   tile_products.cc
   LINKS plait_kernel)

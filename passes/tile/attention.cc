@@ -16,9 +16,10 @@ int liftOf(Type element) { return element.isF64() ? 64 : 32; }
 
 } // namespace
 
-AttentionTiler::AttentionTiler(KernelBuilder &k, Operation *attention, ArrayRef<Value> places)
-    : k(k), w(k.w), op(attention), places(places), kind(simd::MicrokernelKind::choose(k.cpu())),
-      element(elementOf(op.queries[0])), lanes(k.lanesFor(element)),
+AttentionTiler::AttentionTiler(KernelBuilder &k, const Stage &stage, Operation *attention)
+    : k(k), w(k.w), op(attention), places(stage.places), limiter(stage.limiter),
+      kind(simd::MicrokernelKind::choose(k.cpu())), element(elementOf(op.queries[0])),
+      lanes(k.lanesFor(element)),
       panelWidth(std::min(kind.vectors * lanes, roundUp(op.queryCount, lanes))) {
   int64_t allPanels = llvm::divideCeilSigned(op.queryCount, panelWidth);
   // Each block of queries reads all the keys. If those come from beyond L2, it pays to have fewer.
@@ -58,7 +59,13 @@ void AttentionTiler::write() {
   // Blocks that add to the same sums over the queries must stay on one thread.
   int64_t parts = op.queryValues.empty() ? blocks : shapeOf(op.op->getResults().back())[0];
   int64_t entries = llvm::product_of(op.batch);
-  k.forUnits(entries * parts, [&](const IndexExpr &unit) {
+  plan::Limits demand = op.isForward ? plan::getLimits(op.op, plan::kDemandAttr) : plan::Limits();
+  Dims rows{entries, op.queryCount};
+  Lanes queryCount = limiter.reach(plan::alongDimension(demand, rows, 1), op.queryCount);
+  keyCount = limiter.reach(plan::getLimits(op.op, plan::kSupportAttr), op.keyCount);
+  plan::Limits needed =
+      plan::fromDimension(plan::alongDimension(demand, rows, 0), {entries, parts}, 0);
+  limiter.forUnits(entries * parts, needed, [&](const IndexExpr &unit) {
     batch = unit / parts;
     part = unit % parts;
     for (Value place : places.take_back(op.queryValues.size())) {
@@ -68,9 +75,9 @@ void AttentionTiler::write() {
     // Under a causal mask later queries see more keys. They go first, and each part gets its share.
     w.loop(k.space.emit(part), w.i64(blocks), parts, [&](Lanes fromLast) {
       Lanes first = (blocks - 1 - fromLast) * blockQueries;
-      queries = {first, simd::min(op.queryCount - first, w.i64(blockQueries))};
+      queries = {first, simd::min(queryCount - first, w.i64(blockQueries))};
       panels = divideUnsigned(queries.count + (panelWidth - 1), w.i64(panelWidth));
-      writeQueryBlock();
+      w.when(demand.empty() ? w.boolean(true) : queries.count > 0, [&] { writeQueryBlock(); });
     });
   });
 }
@@ -276,8 +283,8 @@ void AttentionTiler::addQuerySums(const Run &keys, size_t number) {
     w.when(whole < keys.count, [&] { strip(whole, left); });
 }
 
-void tileAttention(KernelBuilder &k, Operation *op, ArrayRef<Value> places) {
-  AttentionTiler(k, op, places).write();
+void tileAttention(KernelBuilder &k, const Stage &stage, Operation *op) {
+  AttentionTiler(k, stage, op).write();
 }
 
 } // namespace mlir::plait

@@ -122,7 +122,8 @@ Lanes AttentionTiler::boundKeyGroups() {
     bounds.push_back(variesByKey(capture) ? Interval()
                                           : boundCapture(capture, {w.i64(0), w.i64(1)}));
   ValueRange yielded = op.body().front().getTerminator()->getOperands();
-  return k.space.loop(ceilings.size, -infinity, [&](const IndexExpr &group, ArrayRef<Lanes> best) {
+  return w.loop(w.i64(0), countGroups(), 1, -infinity, [&](Lanes number, ArrayRef<Lanes> best) {
+    IndexExpr group = below(number, ceilings.size);
     Lanes first = k.space.emit(group * kGroupKeys);
     Run keys{first, simd::min(op.keyCount - first, w.i64(kGroupKeys))};
     auto ofArgument = [&](unsigned number) {
@@ -140,18 +141,17 @@ Lanes AttentionTiler::boundKeyGroups() {
 
 void AttentionTiler::forEachKeyBlock(function_ref<void(const Run &)> body) {
   auto keysFrom = [&](Lanes first, Lanes count) {
-    body({first, simd::min(op.keyCount - first, count)});
+    body({first, simd::min(keyCount - first, count)});
   };
   if (!op.skipsHidden || llvm::none_of(op.captures, [&](Value x) { return variesByKey(x); })) {
     int64_t blocks = llvm::divideCeilSigned(op.keyCount, kBlockKeys);
     int64_t step = llvm::divideCeilSigned(ceilings.size, blocks) * kGroupKeys;
-    return w.loop(w.i64(0), w.i64(op.keyCount), step,
-                  [&](Lanes first) { keysFrom(first, w.i64(step)); });
+    return w.loop(w.i64(0), keyCount, step, [&](Lanes first) { keysFrom(first, w.i64(step)); });
   }
 
   // A softmax first takes the groups whose ceilings are near the highest. Each query then has a
   // maximum, and a group is needed only if it reaches to within sight of the least of those.
-  Lanes highest = boundKeyGroups();
+  Lanes highest = boundKeyGroups(), groups = countGroups();
   auto leastMaximum = [&] {
     Lanes least = w.loop(w.i64(0), queries.count, 1, w.floating(element, INFINITY),
                          [&](Lanes query, ArrayRef<Lanes> sofar) -> LanesList {
@@ -166,7 +166,7 @@ void AttentionTiler::forEachKeyBlock(function_ref<void(const Run &)> body) {
     auto isNeeded = [&](Lanes group) {
       IndexExpr place = below(simd::min(group, w.i64(ceilings.size - 1)), ceilings.size);
       Lanes ceiling = simd::load(k.space, ceilings, place);
-      return (group < ceilings.size) & (ceiling != -INFINITY) &
+      return (group < groups) & (ceiling != -INFINITY) &
              ~(ceiling - level < exponentUnderflow(element));
     };
     auto takeBlock = [&](ArrayRef<Lanes> state) -> LanesList {
@@ -184,8 +184,7 @@ void AttentionTiler::forEachKeyBlock(function_ref<void(const Run &)> body) {
       w.when(end > first, [&] { keysFrom(first * kGroupKeys, (end - first) * kGroupKeys); });
       return {simd::max(end, first + 1)};
     };
-    w.loopWhile(
-        w.i64(0), [&](ArrayRef<Lanes> group) { return group[0] < ceilings.size; }, takeBlock);
+    w.loopWhile(w.i64(0), [&](ArrayRef<Lanes> group) { return group[0] < groups; }, takeBlock);
   });
 }
 

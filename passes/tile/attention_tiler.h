@@ -21,12 +21,11 @@ namespace mlir::plait {
 
 class AttentionTiler {
 public:
-  AttentionTiler(KernelBuilder &k, Operation *op, ArrayRef<Value> places);
+  AttentionTiler(KernelBuilder &k, const Stage &stage, Operation *op);
   void write();
 
 private:
-  /// Keys are skipped in groups of this many, which is whole register tiles and whole squares.
-  static constexpr int64_t kGroupKeys = 24;
+  static constexpr int64_t kGroupKeys = plan::kGroupKeys;
   /// With these, the packed queries and a block's scores each take about half of an L1 cache.
   static constexpr int64_t kBlockQueries = 64, kBlockKeys = 4 * kGroupKeys;
   /// The most rows and columns that are transposed at once.
@@ -82,6 +81,9 @@ private:
   SmallVector<bool> findBiasedProducts() const;
   Interval boundProduct(size_t number);
   Interval boundCapture(Value capture, const Run &keys);
+  Lanes countGroups() const {
+    return divideUnsigned(keyCount + (kGroupKeys - 1), w.i64(kGroupKeys));
+  }
   /// Fills `ceilings`, and returns the highest.
   Lanes boundKeyGroups();
 
@@ -105,9 +107,13 @@ private:
   simd::Writer &w;
   plan::Attention op;
   ArrayRef<Value> places;
+  const Limiter &limiter;
   const simd::MicrokernelKind &kind;
   Type element;
   int64_t lanes, panelWidth, blockQueries;
+
+  /// The keys up to the end of the last group that is not padding.
+  Lanes keyCount;
 
   // Where the loops now are.
   IndexExpr batch, part;

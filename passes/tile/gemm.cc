@@ -19,6 +19,8 @@ GemmTiler::GemmTiler(KernelBuilder &k, const Stage &stage, const GemmView &view,
       element(elementOf(view.lhs)), lanes(k.lanesFor(element)),
       rowAxis{view.rows, rowsPackedTogether(tiling.getPackLhs(), tiling.getRows())},
       columnAxis{view.columns, tiling.getColumns()}, depthAxis{view.depth, tiling.getDepth()},
+      neededRows(view.demandAlong(stage.ops.back(), 1)),
+      neededColumns(view.demandAlong(stage.ops.back(), 2)),
       units{stage.span.count / (view.rows * view.columns), tiling.getRowBlocks(),
             tiling.getColumnBlocks()},
       firstMatrix(stage.span.first / (view.rows * view.columns)) {
@@ -76,19 +78,32 @@ GemmTiler::Ends GemmTiler::endsOf(const Block &block) {
 }
 
 void GemmTiler::write() {
-  int64_t count = llvm::product_of(units);
-  k.forUnits(count, [&](const IndexExpr &unit) {
-    k.space.loop(kBlocks, [&](const IndexExpr &kBlock) {
-      if (!isPacked())
-        return writeUnpacked(blockAt(unit, kBlock), kBlock);
-      std::optional<Block> next;
-      if (view.rows <= kMaxPrefetchingRows && rhs.isStreamed()) {
-        IndexExpr step = k.space.clamp(unit * kBlocks + kBlock + 1, 0, count * kBlocks - 1);
-        next = blockAt(step / kBlocks, step % kBlocks);
-      }
-      writeStrips(blockAt(unit, kBlock), next);
-    });
-  });
+  plan::Limits matrices =
+      units[0] == view.batch ? view.demandAlong(stage.ops.back(), 0) : plan::Limits();
+  stage.limiter.forUnits(llvm::product_of(units), plan::fromDimension(matrices, units, 0),
+                         [&](const IndexExpr &unit) {
+                           k.space.loop(kBlocks, [&](const IndexExpr &i) { writeKBlock(unit, i); });
+                         });
+}
+
+void GemmTiler::writeKBlock(const IndexExpr &unit, const IndexExpr &kBlock) {
+  std::optional<Block> next;
+  if (isPacked() && view.rows <= kMaxPrefetchingRows && rhs.isStreamed()) {
+    IndexExpr step =
+        k.space.clamp(unit * kBlocks + kBlock + 1, 0, llvm::product_of(units) * kBlocks - 1);
+    next = blockAt(step / kBlocks, step % kBlocks);
+  }
+  const Limiter &limiter = stage.limiter;
+  Block block = blockAt(unit, kBlock);
+  block.rows = limiter.clip(block.rows, neededRows);
+  block.columns = limiter.clip(block.columns, neededColumns);
+  Lanes isNeeded =
+      limiter.touches(block.rows, neededRows) & limiter.touches(block.columns, neededColumns);
+  // The first K block starts the sums and the last finishes them, even if they add only zeros.
+  if (!view.support.empty() && !totals)
+    isNeeded =
+        isNeeded & (block.isFirst | block.isLast | limiter.touches(block.depth, view.support));
+  w.when(isNeeded, [&] { isPacked() ? writeStrips(block, next) : writeUnpacked(block, kBlock); });
 }
 
 Value GemmTiler::placeIn(const Memory &memory, Type type, const Block &block) {
@@ -137,16 +152,18 @@ void GemmTiler::writeStrips(const Block &block, const std::optional<Block> &next
     Block strips = block;
     strips.rows = {rowAxis, first,
                    together == 1 ? first + 1 : simd::min(first + together, block.rows.end)};
-    Value stream;
-    if (next)
-      stream = prefetchRhs(*next, (first - block.rows.begin) * (rowAxis.step / tiling.getRows()));
-    else if (!companions.empty())
-      stream = prefetchCompanions(strips);
-    else if (streamsLhs())
-      stream = prefetchLhs(strips);
-    Value sums = sumsFor(kBlocks == 1 ? strips : block);
-    writeGemm(strips, ends, sums, stream);
-    writeEpilogue(strips, ends, sums);
+    w.when(stage.limiter.touches(strips.rows, neededRows), [&] {
+      Value stream;
+      if (next)
+        stream = prefetchRhs(*next, (first - block.rows.begin) * (rowAxis.step / tiling.getRows()));
+      else if (!companions.empty())
+        stream = prefetchCompanions(strips);
+      else if (streamsLhs())
+        stream = prefetchLhs(strips);
+      Value sums = sumsFor(kBlocks == 1 ? strips : block);
+      writeGemm(strips, ends, sums, stream);
+      writeEpilogue(strips, ends, sums);
+    });
   });
 }
 

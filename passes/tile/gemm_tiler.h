@@ -49,6 +49,7 @@ private:
   /// `next` is what this thread is likely to do after `block`, if its rhs is worth prefetching.
   void writeStrips(const Block &block, const std::optional<Block> &next);
   void writeUnpacked(Block block, const IndexExpr &kBlock);
+  void writeKBlock(const IndexExpr &unit, const IndexExpr &kBlock);
 
   // In gemm_prefetching.cc.
   /// The bytes that each trip of the inner loop must pass, so that a strip prefetches `bytes`.
@@ -71,6 +72,8 @@ private:
   Type element;
   int64_t lanes;
   Axis rowAxis, columnAxis, depthAxis;
+  /// Those that are not padding.
+  plan::Limits neededRows, neededColumns;
   /// The matrices to compute, and the blocks of their rows and of their columns.
   Dims units;
   IndexExpr firstMatrix;

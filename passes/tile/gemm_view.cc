@@ -42,6 +42,9 @@ GemmView::GemmView(GraphBuilder &b, simd::IndexSpace &space, IsProduct op)
   orderByLayout(space, lhs);
   for (int64_t dim : ArrayRef(product.lhsOrder).take_back(product.depth.size()))
     innerDepth = shapeOf(lhs)[dim] > 1 ? shapeOf(lhs)[dim] : innerDepth;
+  support = plan::alongDimension(plan::transposeLimits(plan::getLimits(op, plan::kSupportAttr),
+                                                       shapeOf(lhs), product.lhsOrder),
+                                 {batch, rows, depth}, 2);
   lhs = b.reshape(b.transpose(lhs, product.lhsOrder), {batch, rows, depth});
   rhs = b.reshape(b.transpose(widen(product.rhs), product.rhsOrder), {batch, columns, depth});
   if (columns == 1 && isa<DotOp>(op)) {
@@ -95,6 +98,12 @@ Value GemmView::toMatrices(GraphBuilder &b, Value tensor) const {
 Value GemmView::fromMatrices(GraphBuilder &b, Value matrices) const {
   return b.transpose(b.reshape(matrices, pick(resultShape, product.resultOrder)),
                      invertPermutation(product.resultOrder));
+}
+
+plan::Limits GemmView::demandAlong(Operation *stage, int64_t dim) const {
+  plan::Limits demand = plan::getLimits(stage, plan::kDemandAttr);
+  return plan::alongDimension(plan::transposeLimits(demand, resultShape, product.resultOrder),
+                              {batch, rows, columns}, dim);
 }
 
 const simd::MicrokernelKind &GemmView::microkernel(const simd::Cpu &cpu) const {

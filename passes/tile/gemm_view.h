@@ -4,6 +4,7 @@
 #define PLAIT_PASSES_TILE_GEMM_VIEW_H
 
 #include "dialects/plait/builder.h"
+#include "dialects/plan/demand.h"
 #include "dialects/simd/microkernels.h"
 #include "dialects/tile/tile.h"
 #include "passes/kernel/accesses.h"
@@ -19,6 +20,8 @@ public:
   /// The B x M x N view of a tensor with as many elements as the op's result, and the inverse.
   Value toMatrices(GraphBuilder &b, Value tensor) const;
   Value fromMatrices(GraphBuilder &b, Value matrices) const;
+  /// What a stage with this product needs of the batch, the rows or the columns: 0, 1 or 2.
+  plan::Limits demandAlong(Operation *stage, int64_t dim) const;
   /// The microkernels that suit the factors.
   const simd::MicrokernelKind &microkernel(const simd::Cpu &cpu) const;
 
@@ -27,6 +30,8 @@ public:
   int64_t batch, rows, columns, depth;
   /// The size of the innermost dimension of the depth.
   int64_t innerDepth = 1;
+  /// The steps of the depth beyond which all terms are zero.
+  plan::Limits support;
 
 private:
   void orderByLayout(simd::IndexSpace &space, Value factors);

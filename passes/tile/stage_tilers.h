@@ -2,7 +2,7 @@
 #ifndef PLAIT_PASSES_TILE_STAGE_TILERS_H
 #define PLAIT_PASSES_TILE_STAGE_TILERS_H
 
-#include "passes/kernel/kernel_builder.h"
+#include "passes/tile/limits.h"
 
 namespace mlir::plait {
 
@@ -21,11 +21,12 @@ struct Stage {
   Span span;
   /// Whether another task may compute some of the same elements meanwhile.
   bool overlaps;
+  const Limiter &limiter;
 };
 
 /// `product` is the stage's tiled product, as it has been built.
 void tileGemm(KernelBuilder &k, const Stage &stage, IsProduct product);
-void tileAttention(KernelBuilder &k, Operation *op, ArrayRef<Value> places);
+void tileAttention(KernelBuilder &k, const Stage &stage, Operation *op);
 
 } // namespace mlir::plait
 

@@ -47,14 +47,39 @@ void tileStage(KernelBuilder &k, const Stage &stage) {
   GraphBuilder b = k.graph();
   auto isTiled = [](Operation *op) { return op->hasAttr(plan::kTilingAttr); };
   if (const auto *product = llvm::find_if(stage.ops, isTiled); product != stage.ops.end()) {
-    Stage operands{{stage.ops.begin(), product + 1}, stage.stored};
+    Stage operands = stage;
+    operands.ops.truncate(product + 1 - stage.ops.begin());
     return tileGemm(k, stage, cast<IsProduct>(operands.build(b)));
   }
   Operation *root = stage.build(b);
   if (plan::isAttention(root))
-    return tileAttention(k, root, stage.places);
+    return tileAttention(k, stage, root);
   tile::ComputeOp::create(k.w, root->getResults(), stage.places,
                           k.space.emit(stage.span.first).value(), stage.span.count);
+}
+
+LanesList loadSizes(KernelBuilder &k, plan::KernelOp kernel, tile::KernelOp tiled) {
+  unsigned count = 0;
+  for (Operation &op : kernel.getBody().front())
+    count = std::max(count, plan::countSizesOf(&op));
+  auto inputs = tiled.getBody()->getArguments().take_front(kernel.getBody().getNumArguments());
+  return llvm::map_to_vector<2>(inputs.take_back(count), [&](Value buffer) {
+    return simd::load(k.space, Memory(k.w.wrap(buffer)), 0);
+  });
+}
+
+/// The blocks of which some result of the kernel is needed.
+plan::Limits neededBlocks(plan::KernelOp kernel) {
+  std::optional<plan::Limits> all;
+  auto rows = static_cast<int64_t>(kernel.getRows());
+  for (Value result : kernel.getYielded()) {
+    int64_t count = countOf(result);
+    plan::Limits own = plan::getLimits(result.getDefiningOp(), plan::kDemandAttr);
+    if (!own.empty())
+      own = plan::inBlocks(own, count / rows * static_cast<int64_t>(kernel.getBlockRows()), count);
+    all = all ? plan::unite(*all, own) : own;
+  }
+  return all.value_or(plan::Limits());
 }
 
 void tileKernel(plan::KernelOp kernel, const simd::Cpu &cpu) {
@@ -68,6 +93,7 @@ void tileKernel(plan::KernelOp kernel, const simd::Cpu &cpu) {
     (isa<BlockArgument>(tensor) ? stored : outputs)[tensor] =
         k.tensorIn(Memory(w.wrap(buffer)), tensor.getType());
 
+  Limiter limiter(k, loadSizes(k, kernel, tiled));
   SmallVector<Operation *> roots = kernel.getStages();
   auto rows = static_cast<int64_t>(kernel.getRows()),
        blockRows = static_cast<int64_t>(kernel.getBlockRows());
@@ -80,11 +106,8 @@ void tileKernel(plan::KernelOp kernel, const simd::Cpu &cpu) {
             : k.space.clamp(block * (blockRows / unit), 0, (rows - blockRows) / unit) * unit;
     for (Operation *root : roots) {
       int64_t rowSize = countOf(root->getResult(0)) / rows;
-      Stage stage{plan::collectStage(root),
-                  stored,
-                  {},
-                  {firstRow * rowSize, blockRows * rowSize},
-                  unit != blockRows};
+      Stage stage{plan::collectStage(root), stored, {}, {firstRow * rowSize, blockRows * rowSize},
+                  unit != blockRows,        limiter};
       for (Value result : root->getResults())
         stage.places.push_back(
             outputs.contains(result)
@@ -101,7 +124,7 @@ void tileKernel(plan::KernelOp kernel, const simd::Cpu &cpu) {
   if (roots.size() == 1 && rows == blockRows)
     tileBlock(0);
   else
-    k.forUnits(llvm::divideCeilSigned(rows, blockRows), tileBlock);
+    limiter.forUnits(llvm::divideCeilSigned(rows, blockRows), neededBlocks(kernel), tileBlock);
   eraseUnused(tiled);
 }
 

@@ -48,10 +48,10 @@ class Tiler {
 public:
   /// `batch` matrices are computed at a time, by up to `tasks` tasks.
   Tiler(const GemmView &view, simd::IndexSpace &space, const simd::Cpu &cpu, int64_t batch,
-        int64_t tasks, const TilingVariant &variant)
+        int64_t tasks, bool hasPaddedRows, const TilingVariant &variant)
       : view(view), lhs(space, view.lhs, cpu), rhs(space, view.rhs, cpu), variant(variant),
         cpu(cpu), bytes(elementBytes(elementOf(view.lhs))), lanes(cpu.vectorBytes / bytes),
-        batch(batch), tasks(tasks) {}
+        batch(batch), tasks(tasks), hasPaddedRows(hasPaddedRows) {}
 
   tile::TilingAttr choose() const {
     Choice choice = chooseStrategy();
@@ -62,6 +62,8 @@ public:
     int64_t rowBlocks = divideCeilSigned(view.rows, kMaxBlockRows);
     // Cutting the columns repeats no packing of rhs, and cutting the rows none of lhs.
     int64_t threads = std::min(cpu.threads, tasks);
+    while (hasPaddedRows && columnBlocks < panels && batch * columnBlocks % threads != 0)
+      ++columnBlocks;
     auto isBalanced = [&] {
       int64_t units = batch * rowBlocks * columnBlocks;
       return units % threads == 0 || units >= 16 * threads;
@@ -195,6 +197,8 @@ private:
   const TilingVariant &variant;
   const simd::Cpu &cpu;
   int64_t bytes, lanes, batch, tasks;
+  /// Whether any block of rows but the first may turn out to be padding.
+  bool hasPaddedRows;
 };
 
 void tileProduct(IsProduct op, const simd::Cpu &cpu, const TilingVariant &variant) {
@@ -208,7 +212,9 @@ void tileProduct(IsProduct op, const simd::Cpu &cpu, const TilingVariant &varian
   int64_t batch = view.batch / static_cast<int64_t>(kernel.getRows()) *
                   static_cast<int64_t>(kernel.getBlockRows());
   int64_t tasks = kernel.getStages().size() == 1 ? countTasks(kernel, cpu) : 1;
-  op->setAttr(plan::kTilingAttr, Tiler(view, space, cpu, batch, tasks, variant).choose());
+  bool hasPaddedRows = !view.demandAlong(kernel.getStages().back(), 1).empty();
+  op->setAttr(plan::kTilingAttr,
+              Tiler(view, space, cpu, batch, tasks, hasPaddedRows, variant).choose());
 }
 
 struct TileProducts : impl::TileProductsBase<TileProducts> {

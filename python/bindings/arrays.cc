@@ -27,6 +27,8 @@ constexpr TypeNames kTypes[] = {{DType::F32, "float32", Code::Float},
                                 {DType::F64, "float64", Code::Float},
                                 {DType::F16, "float16", Code::Float},
                                 {DType::BF16, "bfloat16", Code::Bfloat},
+                                {DType::Complex64, "complex64", Code::Complex},
+                                {DType::Complex128, "complex128", Code::Complex},
                                 {DType::Bool, "bool", Code::Bool},
                                 {DType::I8, "int8", Code::Int},
                                 {DType::I16, "int16", Code::Int},
@@ -87,10 +89,11 @@ void allowCopy(Copying copying, const char *reason) {
 Tensor importView(const ArrayView &view, bool isRowMajor, Copying copying, nb::handle owner) {
   if (copying == Copying::Always || view.type.elementCount() == 0)
     return tensor(view);
-  if (isRowMajor && reinterpret_cast<uintptr_t>(view.data) % PLAIT_BUFFER_ALIGNMENT == 0)
+  if (isRowMajor &&
+      reinterpret_cast<uintptr_t>(view.data) % byteSize(partType(view.type.dtype)) == 0)
     return tensor(Array::share(view.type, borrow(view.data, owner)));
-  allowCopy(copying, isRowMajor ? "the array does not start at a multiple of 64 bytes"
-                                : "the array is not row-major");
+  allowCopy(copying,
+            isRowMajor ? "the array's elements are not aligned" : "the array is not row-major");
   return tensor(view);
 }
 
@@ -204,8 +207,8 @@ bool isNumpyValue(nb::handle object) {
 bool isTensorLike(nb::handle object) {
   PyObject *raw = object.ptr();
   return nb::isinstance<Tensor>(object) || PyFloat_Check(raw) || PyLong_Check(raw) ||
-         PyList_Check(raw) || PyTuple_Check(raw) || nb::hasattr(object, "__array__") ||
-         nb::hasattr(object, "__dlpack__");
+         PyComplex_Check(raw) || PyList_Check(raw) || PyTuple_Check(raw) ||
+         nb::hasattr(object, "__array__") || nb::hasattr(object, "__dlpack__");
 }
 
 Tensor toTensor(nb::handle object) {
@@ -213,6 +216,8 @@ Tensor toTensor(nb::handle object) {
     return nb::cast<const Tensor &>(object);
   if (PyFloat_CheckExact(object.ptr()))
     return Operand(PyFloat_AS_DOUBLE(object.ptr()));
+  if (PyComplex_CheckExact(object.ptr()))
+    return makeComplex(toTensor(object.attr("real")), toTensor(object.attr("imag")));
   if (PyBool_Check(object.ptr()))
     return Operand(object.is(nb::handle(Py_True)));
   if (!PyLong_Check(object.ptr()))
@@ -239,9 +244,10 @@ Tensor importArray(nb::handle object, std::optional<DType> dtype, Copying copyin
     result = importCapsule(capsuleOf(object), copying);
   } else {
     nb::object array = callBack(numpy().attr("asarray"), object, dtype);
-    if (!dtype && !nb::hasattr(object, "dtype") &&
-        array.attr("dtype").equal(toNumpyDtype(DType::F64)))
-      array = array.attr("astype")("float32");
+    for (auto [wide, narrow] :
+         {std::pair(DType::F64, DType::F32), {DType::Complex128, DType::Complex64}})
+      if (!dtype && !nb::hasattr(object, "dtype") && array.attr("dtype").equal(toNumpyDtype(wide)))
+        array = array.attr("astype")(narrow);
     if (copying == Copying::Never && !array.is(object) &&
         nb::cast<bool>(array.attr("flags").attr("owndata")))
       allowCopy(copying, "the data are not an array of the wanted type");

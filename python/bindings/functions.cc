@@ -81,6 +81,15 @@ void bindArithmetic(Binder b) {
                                          {"arccosh", arccosh},
                                          {"arctanh", arctanh},
                                          {"erf", erf},
+                                         {"erfc", erfc},
+                                         {"erfinv", erfinv},
+                                         {"lgamma", lgamma},
+                                         {"digamma", digamma},
+                                         {"i0e", i0e},
+                                         {"i1e", i1e},
+                                         {"real", real},
+                                         {"imag", imag},
+                                         {"angle", angle},
                                          {"invert", invert},
                                          {"logical_not", logicalNot},
                                          {"isnan", isnan},
@@ -124,6 +133,10 @@ void bindArithmetic(Binder b) {
                                             {"matmul", matmul},
                                             {"outer", outer}})
     b.function(name, f, "x"_a, "y"_a);
+  b.function("make_complex", &makeComplex, "real"_a, "imag"_a);
+  b.function("polygamma", &polygamma, "n"_a, "x"_a);
+  b.function("zeta", &zeta, "s"_a, "q"_a);
+  b.method("conj", static_cast<Tensor (*)(X)>(conj));
   b.function("where", &where, "condition"_a, "x"_a, "y"_a);
   b.function("promote_types", &promoteTypes, "a"_a, "b"_a);
   b.method("astype", &astype, "dtype"_a);

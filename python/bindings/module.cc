@@ -229,6 +229,7 @@ NB_MODULE(_core, module) {
   bindMeshes(module);
   bindTensor(module, tensor);
   bindFunctions(module, tensor);
+  bindNumerics(module);
   bindTransforms(module);
   bindEvaluation(module);
 }

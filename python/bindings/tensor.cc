@@ -191,6 +191,10 @@ void bindConversions(nb::class_<Tensor> &tensor) {
       .def(
           "__float__", [](const Tensor &x) { return nb::float_(itemOf(x)); }, AtCaller())
       .def(
+          "__complex__",
+          [](const Tensor &x) { return nb::object(nb::builtins()["complex"](itemOf(x))); },
+          AtCaller(), nb::sig("def __complex__(self) -> complex"))
+      .def(
           "__int__", [](const Tensor &x) { return nb::int_(itemOf(x)); }, AtCaller())
       .def(
           "__index__",
@@ -248,6 +252,10 @@ void bindTensor(nb::module_ &m, nb::class_<Tensor> &tensor) {
           "The sharding that the tensor has or will get, or None if no mesh is involved.")
       .def_prop_ro(
           "T", [](const Tensor &x) { return transpose(x); }, AtCaller())
+      .def_prop_ro(
+          "real", [](const Tensor &x) { return real(x); }, AtCaller())
+      .def_prop_ro(
+          "imag", [](const Tensor &x) { return imag(x); }, AtCaller())
       .def_prop_ro(
           "mT", [](const Tensor &x) { return swapaxes(x, -1, -2); }, AtCaller())
       .def(

@@ -1,7 +1,12 @@
 // Nested lists, tuples and dicts of tensors, and the transforms on their flat lists of leaves.
+#include "compiler/lazy/dynamic_replay.h"
 #include "compiler/lazy/trace.h"
 #include "compiler/lazy/trace_cache.h"
 #include "python/bindings/bindings.h"
+
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/tuple.h>
 
 namespace plait::python {
 namespace {
@@ -160,6 +165,116 @@ private:
   lazy::TraceCache<Entry> entries;
 };
 
+using Range = std::tuple<std::string, int64_t, int64_t, int64_t>;
+using ShapesAt = Callable<std::vector<Shape>(Shape)>;
+
+DynamicDimension toDimension(const Range &range) {
+  const auto &[name, least, bound, multiple] = range;
+  return {name, bound, least, multiple};
+}
+
+/// A function that is called at sizes of which its caller knows nothing may well fail at them.
+template <typename... Arguments>
+nb::object callAtSample(nb::handle function, const Arguments &...arguments) {
+  try {
+    return callBack(function, arguments...);
+  } catch (const nb::python_error &error) {
+    if (!error.matches(PyExc_Exception))
+      throw;
+    throw Error(absl::InvalidArgumentError(nb::str(error.value()).c_str()));
+  }
+}
+
+/// The same for arguments with dynamic dimensions. A call gives a tuple of the result, or None
+/// where DynamicReplay declines. The function is also given the sizes that it is traced at.
+class DynamicReplays {
+public:
+  nb::object callNamed(const nb::callable &function, nb::handle arguments, const nb::tuple &statics,
+                       const std::vector<std::map<int64_t, std::string>> &axes,
+                       const std::map<std::string, int64_t> &bounds) {
+    Call call(arguments, statics);
+    lazy::NamedDimensions named({axes, bounds}, call.leaves);
+    named.appendSignature(call.signature);
+    return run(
+        call, function, [&](const Shape &sizes) { return named.shapesAt(sizes); },
+        named.dimensions);
+  }
+
+  /// `statics` must tell apart all shapes that `shapesAt` may give.
+  nb::object callSized(const nb::callable &function, nb::handle arguments, const nb::tuple &statics,
+                       const std::vector<Range> &ranges, const Shape &sizes,
+                       const ShapesAt &shapesAt) {
+    Call call(arguments, statics);
+    for (const Tensor &leaf : call.leaves)
+      lazy::Replay::appendSignature(call.signature, leaf, /*withShape=*/false);
+    std::vector<SizedDimension> dimensions;
+    for (const Range &range : ranges)
+      dimensions.push_back({toDimension(range), sizes.at(dimensions.size())});
+    return run(
+        call, function,
+        [&](const Shape &own) { return callBack<std::vector<Shape>>(shapesAt, own); }, dimensions);
+  }
+
+private:
+  struct Call {
+    Call(nb::handle arguments, const nb::tuple &statics) {
+      tree.flatten(arguments, leaves);
+      for (nb::handle object : statics)
+        tree.addStatic(object);
+      signature = tree.code;
+    }
+
+    Tree tree;
+    Tensors leaves;
+    std::string signature;
+  };
+  struct Entry {
+    Tree arguments;
+    mutable Tree results;
+    mutable lazy::DynamicReplay replay;
+  };
+
+  nb::object run(const Call &call, const nb::callable &function,
+                 const std::function<std::vector<Shape>(const Shape &)> &shapesAt,
+                 const std::vector<SizedDimension> &dimensions) {
+    std::shared_ptr<const Entry> entry = entries.find(call.signature, [&](const Entry &known) {
+      return call.tree.hasObjectsOf(known.arguments);
+    });
+    if (!entry)
+      entries.add(call.signature, entry = std::make_shared<Entry>(call.tree));
+    auto trace = [&](const Tensors &standIns, const Shape &sizes) {
+      Tensors outputs;
+      Tree results;
+      results.flatten(callAtSample(function, call.tree.rebuild(standIns), sizes), outputs);
+      if (entry->results.code.empty())
+        entry->results = std::move(results);
+      else if (results.code != entry->results.code || !results.hasObjectsOf(entry->results))
+        lazy::fail(
+            "a dimension cannot be dynamic: the function returns another nest at other sizes");
+      return outputs;
+    };
+    std::optional<Tensors> results = entry->replay.run({shapesAt, trace}, call.leaves, dimensions);
+    return results ? nb::object(nb::make_tuple(entry->results.rebuild(*results))) : nb::none();
+  }
+
+  lazy::TraceCache<Entry> entries;
+};
+
+void exportSized(const std::filesystem::path &path,
+                 const Callable<Tensors(Tensors, Shape)> &function, const Tensors &arguments,
+                 const std::vector<std::string> &names, const std::vector<Range> &ranges,
+                 const ShapesAt &shapesAt) {
+  std::vector<DynamicDimension> dimensions;
+  std::ranges::transform(ranges, std::back_inserter(dimensions), toDimension);
+  lazy::exportDynamic(
+      path,
+      {[&](const Shape &sizes) { return callBack<std::vector<Shape>>(shapesAt, sizes); },
+       [&](const Tensors &standIns, const Shape &sizes) {
+         return callBack<Tensors>(function, standIns, sizes);
+       }},
+      arguments, names, dimensions);
+}
+
 using OnTensors = Callable<Tensors(Tensors)>;
 
 Function toFunction(const OnTensors &function) {
@@ -186,6 +301,23 @@ void bindTransforms(nb::module_ &m) {
       .def("call", &Replays::call, AtCaller(),
            nb::sig("def call(self, function: collections.abc.Callable[[typing.Any], object], "
                    "arguments: object, statics: tuple[object, ...], /) -> typing.Any"));
+  nb::class_<DynamicReplays>(m, "_DynamicReplays")
+      .def(nb::init<>())
+      .def("call_named", &DynamicReplays::callNamed, AtCaller(),
+           nb::sig("def call_named(self, function: collections.abc.Callable[[typing.Any, "
+                   "list[int]], object], "
+                   "arguments: object, statics: tuple[object, ...], axes: list[dict[int, str]], "
+                   "bounds: dict[str, int], /) -> tuple[typing.Any] | None"))
+      .def("call_sized", &DynamicReplays::callSized, AtCaller(),
+           nb::sig("def call_sized(self, function: collections.abc.Callable[[typing.Any, "
+                   "list[int]], object], "
+                   "arguments: object, statics: tuple[object, ...], ranges: list[tuple[str, int, "
+                   "int, int]], "
+                   "sizes: list[int], shapes_at: collections.abc.Callable[[list[int]], "
+                   "list[list[int]]], /) "
+                   "-> tuple[typing.Any] | None"));
+  m.def("_export_sized", &exportSized, "path"_a, "function"_a, "arguments"_a, "names"_a, "ranges"_a,
+        "shapes_at"_a, AtCaller());
 
   m.def(
       "_value_and_grad",

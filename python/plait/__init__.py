@@ -6,6 +6,8 @@ import types as _types
 from ml_dtypes import bfloat16 as bfloat16
 from numpy import (
     bool_ as bool_,
+    complex64 as complex64,
+    complex128 as complex128,
     float16 as float16,
     float32 as float32,
     float64 as float64,
@@ -19,7 +21,7 @@ from numpy import (
     uint64 as uint64,
 )
 
-from plait import _core
+from plait import _core, fft as fft, linalg as linalg
 from plait._checkpoints import (
     Checkpoint as Checkpoint,
     load_safetensors as load_safetensors,

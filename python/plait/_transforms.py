@@ -1,7 +1,7 @@
 """Functions of functions: gradients, tracing once, and control flow inside the graph."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ParamSpec, TypeVar
 
 from plait import _core
@@ -102,33 +102,57 @@ def grad(
     return gradient
 
 
-def compile(function: Callable[P, T], static_argnums: int | Sequence[int] = ()) -> Callable[P, T]:
+def compile(
+    function: Callable[P, T],
+    static_argnums: int | Sequence[int] = (),
+    *,
+    dynamic: Sequence[Mapping[int, str] | None] = (),
+    bounds: Mapping[str, int] | None = None,
+) -> Callable[P, T]:
     """A function that traces `function` once for each kind of arguments, and then replays that.
 
     Numbers are run-time arguments. Booleans, strings, None and the arguments `static_argnums` are
     not: another value is traced anew. What `function` captures is fixed when it is traced,
     and assigning a tensor to it is an error.
-    """
-    replay = _core._Replays().call
-    call: Callable[..., T] = function
 
-    def on_nest(nest: Any) -> T:
-        return call(*nest[0], **nest[1])
+    `dynamic` names the axes whose sizes vary, for each of the first arguments and all tensors in it,
+    as in [{0: "batch", 1: "length"}]. One program then serves a class of sizes, or all up to
+    `bounds`, as in {"length": 512}. `function` is traced at several sizes, and must do the same at
+    each.
+    """
+    replay, replay_dynamic = _core._Replays().call, _core._DynamicReplays().call_named
+    call: Callable[..., T] = function
+    if bounds and not dynamic:
+        raise TypeError("compile: there are bounds, but no dynamic dimensions")
 
     @functools.wraps(function)
     def compiled(*args: P.args, **kwargs: P.kwargs) -> T:
         result: T
-        if static_argnums == ():
-            result = replay(on_nest, (args, kwargs), ())
-            return result
-        positions = _positions(static_argnums, args)
-        statics = tuple(args[i] for i in positions)
-        hash(statics)  # An object that can change would compare equal to its older self.
-        result = replay(
-            lambda nest: on_nest((_replaced(nest[0], positions, statics), nest[1])),
-            (_replaced(args, positions, [None] * len(positions)), kwargs),
-            statics,
-        )
+        positions: list[int] = []
+        statics: tuple[object, ...] = ()
+        traced: tuple[object, ...] = args
+        if static_argnums != ():
+            positions = _positions(static_argnums, args)
+            statics = tuple(args[i] for i in positions)
+            hash(statics)  # An object that can change would compare equal to its older self.
+            traced = tuple(_replaced(args, positions, [None] * len(positions)))
+
+        def on_nest(nest: Any, sizes: object = None) -> T:
+            return call(*_replaced(nest[0], positions, statics), **nest[1])
+
+        if dynamic:
+            if len(dynamic) > len(args):
+                raise TypeError(
+                    f"compile: {len(dynamic)} arguments are dynamic, but got {len(args)}"
+                )
+            pairs = zip(dynamic, traced, strict=False)
+            axes = [dict(names or {}) for names, arg in pairs for _ in _flatten_tree(arg)[0]]
+            if outcome := replay_dynamic(
+                on_nest, (traced, kwargs), statics, axes, dict(bounds or {})
+            ):
+                result = outcome[0]
+                return result
+        result = replay(on_nest, (traced, kwargs), statics)
         return result
 
     return compiled

@@ -43,6 +43,20 @@ auto fieldsOf(Plan &x) {
                   x.arenaBytes, x.scratchBytes, x.hasParallelKernels, x.fingerprint);
 }
 auto fieldsOf(Artifact &x) { return std::tie(x.architecture, x.features, x.kernels, x.plan); }
+auto fieldsOf(DynamicDimension &x) { return std::tie(x.name, x.bound, x.least, x.multiple); }
+auto fieldsOf(SizeFormula::Step &x) { return std::tie(x.kind, x.value); }
+auto fieldsOf(SizeFormula &x) { return std::tie(x.steps); }
+
+/// Visits what version 2 stores after all that version 1 does.
+template <typename AnyPlan>
+void visitVersion2(AnyPlan &plan, auto visit) {
+  visit(plan.dimensions);
+  for (auto *ports : {&plan.arguments, &plan.results})
+    for (auto &port : *ports) {
+      visit(port.name);
+      visit(port.sizes);
+    }
+}
 
 template <typename T>
 concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T>;
@@ -124,6 +138,7 @@ struct Decoder {
 std::string encodeArtifact(const Artifact &artifact) {
   Encoder encoder{artifact.library};
   encoder.add(artifact);
+  visitVersion2(artifact.plan, [&](const auto &field) { encoder.add(field); });
   encoder.add(uint64_t{artifact.library.size()});
   encoder.add(fnv1a(encoder.bytes));
   encoder.add(kArtifactVersion);
@@ -146,15 +161,19 @@ absl::StatusOr<Artifact> decodeArtifact(std::string_view file) {
     return absl::DataLossError("this artifact is damaged: its checksum does not match");
   Decoder decoder{file.substr(footer.libraryBytes, end - footer.libraryBytes)};
   auto artifact = decoder.take<Artifact>();
+  if (footer.version >= 2)
+    visitVersion2(artifact.plan, [&](auto &field) { decoder.read(field); });
   if (decoder.isBroken || !decoder.bytes.empty())
     return absl::DataLossError("this artifact is damaged: its plan cannot be read");
   artifact.library = file.substr(0, footer.libraryBytes);
   return artifact;
 }
 
-std::string describeSignature(const std::vector<Port> &arguments,
-                              const std::vector<Port> &results) {
-  auto append = [](std::string *text, const Port &port) { *text += port.type.toString(); };
+std::string describeSignature(std::span<const Port> arguments, std::span<const Port> results,
+                              std::span<const DynamicDimension> dimensions) {
+  auto append = [&](std::string *text, const Port &port) {
+    *text += port.describeType(dimensions);
+  };
   return absl::StrCat("(", absl::StrJoin(arguments, ", ", append), ") -> (",
                       absl::StrJoin(results, ", ", append), ")");
 }

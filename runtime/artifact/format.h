@@ -10,7 +10,7 @@ namespace plait::runtime {
 
 /// A change to what is stored, or to the kernel ABI, needs a new version, and the old ones must
 /// still be read.
-constexpr uint64_t kArtifactVersion = 1;
+constexpr uint64_t kArtifactVersion = 2;
 
 struct Artifact {
   /// An ELF shared object that defines the kernels.
@@ -27,7 +27,8 @@ std::string encodeArtifact(const Artifact &artifact);
 absl::StatusOr<Artifact> decodeArtifact(std::string_view file);
 
 /// As in "(8x4xf32, i32) -> (8xf32)".
-std::string describeSignature(const std::vector<Port> &arguments, const std::vector<Port> &results);
+std::string describeSignature(std::span<const Port> arguments, std::span<const Port> results,
+                              std::span<const DynamicDimension> dimensions);
 
 } // namespace plait::runtime
 

@@ -3,6 +3,7 @@
 #include "plait/artifact.h"
 #include "runtime/artifact/format.h"
 #include "runtime/errors.h"
+#include "runtime/files/safetensors.h"
 #include "runtime/status_macros.h"
 
 #include <algorithm>
@@ -41,9 +42,39 @@ size_t bytesOf(const std::vector<Port> &ports, size_t index) {
   return index < ports.size() ? ports[index].type.byteSize() : 0;
 }
 
+Shape sizesFrom(const PlaitProgram &program, const int64_t *sizes) {
+  return {sizes, sizes + (sizes ? program.executable.dimensions().size() : 0)};
+}
+
+size_t shapeOf(const std::vector<Port> &ports, size_t index, const Shape &sizes,
+               std::span<int64_t> room) {
+  Shape shape = index < ports.size() ? ports[index].typeAt(sizes).shape : Shape();
+  std::copy_n(shape.begin(), std::min(shape.size(), room.size()), room.begin());
+  return shape.size();
+}
+
+absl::Status bindWeights(PlaitProgram &program, const std::string &path) {
+  PLAIT_ASSIGN_OR_RETURN(runtime::Safetensors file, runtime::mapSafetensors(path));
+  const std::vector<Port> &ports = program.executable.arguments();
+  std::vector<std::optional<DeviceArray>> bound = program.bound;
+  for (const auto &[name, array] : file.tensors) {
+    auto port = std::ranges::find(ports, name, &Port::name);
+    if (port == ports.end())
+      return invalid(path, ": the program has no argument named \"", name, "\"");
+    if (port->type != array.type() || !port->sizes.empty())
+      return invalid(path, ": \"", name, "\" is ", array.type().toString(),
+                     ", but the argument is ", port->describeType(program.executable.dimensions()));
+    PLAIT_ASSIGN_OR_RETURN(
+        bound[port - ports.begin()],
+        DeviceArray::fromHost(ArrayView{array.type(), array.data()}, port->placement));
+  }
+  program.bound = std::move(bound);
+  return absl::OkStatus();
+}
+
 absl::StatusOr<DeviceArray> borrowArgument(const PlaitProgram &program, size_t index,
-                                           const void *data) {
-  const ArrayType &type = program.executable.arguments()[index].type;
+                                           const void *data, const Shape &sizes) {
+  ArrayType type = program.executable.arguments()[index].typeAt(sizes);
   if (!data && program.bound[index])
     return *program.bound[index];
   if (!data && type.byteSize() > 0)
@@ -52,14 +83,18 @@ absl::StatusOr<DeviceArray> borrowArgument(const PlaitProgram &program, size_t i
                                           Array::share(type, {std::shared_ptr<void>(), data}));
 }
 
-absl::Status run(const PlaitProgram &program, const void *const *arguments, void *const *results) {
+absl::Status run(const PlaitProgram &program, const Shape &sizes, const void *const *arguments,
+                 void *const *results) {
+  if (sizes.size() != program.executable.dimensions().size())
+    return invalid("the program has dynamic dimensions: give their sizes to plaitRunWithSizes");
   std::vector<DeviceArray> placed;
   for (size_t i = 0; i < program.bound.size(); ++i) {
     PLAIT_ASSIGN_OR_RETURN(DeviceArray argument,
-                           borrowArgument(program, i, arguments ? arguments[i] : nullptr));
+                           borrowArgument(program, i, arguments ? arguments[i] : nullptr, sizes));
     placed.push_back(std::move(argument));
   }
-  PLAIT_ASSIGN_OR_RETURN(RunResult outcome, program.executable.run(program.mesh, placed));
+  PLAIT_ASSIGN_OR_RETURN(RunResult outcome,
+                         program.executable.run(program.mesh, placed, {.dimensionSizes = sizes}));
   for (size_t i = 0; results && i < outcome.results.size(); ++i) {
     PLAIT_ASSIGN_OR_RETURN(Array whole, outcome.results[i].toHost());
     if (results[i])
@@ -88,7 +123,8 @@ PlaitError *plaitLoadProgram(const char *path, const char *signature, PlaitProgr
       return invalid("plaitLoadProgram needs a path, and a place for the program");
     *program = nullptr;
     PLAIT_ASSIGN_OR_RETURN(Executable executable, loadArtifact(path));
-    std::string actual = runtime::describeSignature(executable.arguments(), executable.results());
+    std::string actual = runtime::describeSignature(executable.arguments(), executable.results(),
+                                                    executable.dimensions());
     if (signature && actual != signature)
       return invalid(path, ": this artifact is ", actual, ", but the header is for ", signature);
     PLAIT_ASSIGN_OR_RETURN(Mesh mesh, Mesh::create({executable.deviceCount()}, {"devices"}));
@@ -107,6 +143,10 @@ size_t plaitArgumentCount(const PlaitProgram *program) {
 size_t plaitResultCount(const PlaitProgram *program) {
   return program->executable.results().size();
 }
+const char *plaitArgumentName(const PlaitProgram *program, size_t index) {
+  const std::vector<Port> &ports = program->executable.arguments();
+  return index < ports.size() ? ports[index].name.c_str() : nullptr;
+}
 size_t plaitArgumentBytes(const PlaitProgram *program, size_t index) {
   return bytesOf(program->executable.arguments(), index);
 }
@@ -120,15 +160,46 @@ PlaitError *plaitBindArgument(PlaitProgram *program, size_t index, const void *d
       return invalid(
           "plaitBindArgument needs a program, the number of one of its arguments, and data");
     const Port &port = program->executable.arguments()[index];
+    if (!port.sizes.empty())
+      return invalid("argument ", index, " has a dynamic shape, and cannot be bound");
     PLAIT_ASSIGN_OR_RETURN(program->bound[index],
                            DeviceArray::fromHost(ArrayView{port.type, data}, port.placement));
     return absl::OkStatus();
   });
 }
 
+PlaitError *plaitBindWeights(PlaitProgram *program, const char *path) {
+  return guarded([&] {
+    return program && path ? bindWeights(*program, path)
+                           : invalid("plaitBindWeights needs a program and a path");
+  });
+}
+
 PlaitError *plaitRun(const PlaitProgram *program, const void *const *arguments,
                      void *const *results) {
+  return plaitRunWithSizes(program, nullptr, arguments, results);
+}
+
+size_t plaitDimensionCount(const PlaitProgram *program) {
+  return program->executable.dimensions().size();
+}
+const char *plaitDimensionName(const PlaitProgram *program, size_t index) {
+  const std::vector<DynamicDimension> &dimensions = program->executable.dimensions();
+  return index < dimensions.size() ? dimensions[index].name.c_str() : nullptr;
+}
+size_t plaitArgumentShape(const PlaitProgram *program, size_t index, const int64_t *sizes,
+                          int64_t *shape, size_t room) {
+  return shapeOf(program->executable.arguments(), index, sizesFrom(*program, sizes), {shape, room});
+}
+size_t plaitResultShape(const PlaitProgram *program, size_t index, const int64_t *sizes,
+                        int64_t *shape, size_t room) {
+  return shapeOf(program->executable.results(), index, sizesFrom(*program, sizes), {shape, room});
+}
+
+PlaitError *plaitRunWithSizes(const PlaitProgram *program, const int64_t *sizes,
+                              const void *const *arguments, void *const *results) {
   return guarded([&] {
-    return program ? run(*program, arguments, results) : invalid("plaitRun needs a program");
+    return program ? run(*program, sizesFrom(*program, sizes), arguments, results)
+                   : invalid("plaitRun needs a program");
   });
 }

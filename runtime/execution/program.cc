@@ -4,6 +4,7 @@
 #include "plait/mesh.h"
 #include "plait/threads.h"
 #include "runtime/errors.h"
+#include "runtime/execution/dynamic_shapes.h"
 #include "runtime/memory/tiling.h"
 #include "runtime/status_macros.h"
 
@@ -98,7 +99,7 @@ absl::Status checkPlan(const Plan &plan) {
   for (size_t i = 0; i < plan.steps.size(); ++i)
     if (absl::Status status = std::visit(StepChecker{plan}, plan.steps[i].action); !status.ok())
       return within(plan.steps[i].location, within(absl::StrCat("step ", i), status));
-  return absl::OkStatus();
+  return checkDynamicPorts(plan);
 }
 
 /// Leaves the uses that no other one covers, of which there are few.
@@ -125,6 +126,8 @@ absl::StatusOr<Program> Program::prepare(Plan plan) {
   for (std::vector<Port> *ports : {&plan.arguments, &plan.results})
     for (Port &port : *ports)
       port.placement.isLocal = plan.isLocal && Ranks::ofProcess().spread(plan.deviceCount);
+  program.arguments.assign(plan.arguments.begin(),
+                           plan.arguments.end() - std::ssize(plan.dimensions));
   program.sharesWork = plan.hasParallelKernels || plan.deviceCount > 1;
   for (const Routine &routine : plan.routines) {
     PLAIT_ASSIGN_OR_RETURN(BoundRoutine bound, bindRoutine(routine));
@@ -137,8 +140,8 @@ absl::StatusOr<Program> Program::prepare(Plan plan) {
         collective ? std::make_unique<Exchange>(*collective, plan.deviceCount) : nullptr);
   }
   for (const Port &port : plan.results)
-    program.results.push_back(
-        {std::make_shared<Port>(port), shardType(port.type, port.placement).byteSize()});
+    program.results.push_back({std::make_shared<Port>(Port{port.type, port.placement}),
+                               shardType(port.type, port.placement).byteSize()});
   PLAIT_ASSIGN_OR_RETURN(program.constants, allocate(std::ssize(plan.constants)));
   std::ranges::copy(std::exchange(plan.constants, {}), program.constants.get());
   program.plan = std::move(plan);

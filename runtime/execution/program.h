@@ -31,6 +31,8 @@ struct Program {
   };
 
   Plan plan; ///< Its constants have moved to aligned memory.
+  /// Those of the plan, without the sizes of its dynamic dimensions.
+  std::vector<Port> arguments;
   Block constants;
   std::vector<BoundRoutine> routines;
   /// For each step, null unless it is a collective.

@@ -4,6 +4,7 @@
 #include "runtime/files/atomic_file.h"
 #include "runtime/files/extension.h"
 #include "runtime/files/npy.h"
+#include "runtime/files/safetensors.h"
 #include "runtime/status_macros.h"
 
 #include <absl/strings/escaping.h>
@@ -111,6 +112,16 @@ absl::StatusOr<std::vector<NamedArray>> readEither(const std::string &path, Expe
   return std::vector{NamedArray{"", array}};
 }
 
+absl::StatusOr<std::vector<NamedArray>> readSafetensors(const std::string &path) {
+  PLAIT_ASSIGN_OR_RETURN(Safetensors file, mapSafetensors(path));
+  std::vector<NamedArray> arrays;
+  for (const auto &[name, mapped] : file.tensors) {
+    PLAIT_ASSIGN_OR_RETURN(Array array, Array::copyOf({mapped.type(), mapped.data()}));
+    arrays.push_back({name, array});
+  }
+  return arrays;
+}
+
 absl::Status writeNpy(std::FILE *file, const Array &array) {
   std::string preamble = npyPreamble(array.type());
   std::fwrite(preamble.data(), 1, preamble.size(), file);
@@ -172,6 +183,8 @@ absl::StatusOr<bool> isNpyName(const std::string &path, size_t count) {
 
 absl::StatusOr<std::vector<NamedArray>> readNamedArrays(const std::string &path,
                                                         ExpectedType expected) {
+  if (path.ends_with(".safetensors") || path.ends_with(".safetensors.index.json"))
+    return readSafetensors(path);
   absl::StatusOr<std::vector<NamedArray>> arrays = readEither(path, expected);
   PLAIT_RETURN_IF_ERROR(within(path, arrays.status()));
   return arrays;

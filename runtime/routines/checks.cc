@@ -5,6 +5,7 @@
 #include <absl/strings/str_cat.h>
 #include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
 
 #include <algorithm>
 #include <cmath>
@@ -131,6 +132,25 @@ absl::StatusOr<BoundRoutine> bindExpectClose(const Routine &routine) {
 
 absl::StatusOr<BoundRoutine> bindExpectAlmostEq(const Routine &routine) {
   return bindCheck(routine, absoluteDistance, 0, parameterOr(routine, 0, 0.001), "");
+}
+
+absl::StatusOr<BoundRoutine> bindAssertion(const Routine &routine) {
+  const std::vector<ArrayType> &types = routine.operandTypes;
+  if (types.empty() || types[0] != ArrayType{DType::Bool} || !routine.resultTypes.empty() ||
+      std::ranges::count(types, ArrayType{DType::I64}) + 1 != std::ssize(types))
+    return wrongSignature(routine, "a boolean, and the i64 scalars that its message names");
+  std::string message;
+  for (double byte : routine.parameters)
+    message.push_back(
+        static_cast<char>(byte >= 0 && byte < 256 ? static_cast<uint8_t>(byte) : '?'));
+  return BoundRoutine{.call = [message, count = types.size() - 1](void *const *buffers, Seat) {
+    if (elementValue(DType::Bool, buffers[0]) != 0)
+      return absl::OkStatus();
+    std::vector<std::pair<std::string, std::string>> numbers;
+    for (size_t i = 0; i < count; ++i)
+      numbers.emplace_back(absl::StrCat("{", i, "}"), elementToString(DType::I64, buffers[i + 1]));
+    return absl::OutOfRangeError(absl::StrReplaceAll(message, numbers));
+  }};
 }
 
 absl::StatusOr<BoundRoutine> bindIndexCheck(const Routine &routine) {

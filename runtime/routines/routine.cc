@@ -22,6 +22,7 @@ absl::StatusOr<BoundRoutine> bindSeed(const Routine &routine) {
 
 constexpr Registration kRegistry[] = {
     {"callback", bindCallback},
+    {"check.assertion", bindAssertion},
     {"check.expect_almost_eq", bindExpectAlmostEq},
     {"check.expect_close", bindExpectClose},
     {"check.expect_eq", bindExpectEq},

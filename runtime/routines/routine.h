@@ -43,6 +43,7 @@ absl::StatusOr<BoundRoutine> bindTridiagonal(const Routine &routine);
 absl::StatusOr<BoundRoutine> bindEig(const Routine &routine);
 absl::StatusOr<BoundRoutine> bindSchur(const Routine &routine);
 absl::StatusOr<BoundRoutine> bindCallback(const Routine &routine);
+absl::StatusOr<BoundRoutine> bindAssertion(const Routine &routine);
 absl::StatusOr<BoundRoutine> bindExpectEq(const Routine &routine);
 absl::StatusOr<BoundRoutine> bindExpectClose(const Routine &routine);
 absl::StatusOr<BoundRoutine> bindExpectAlmostEq(const Routine &routine);

@@ -40,7 +40,7 @@ class Manual(unittest.TestCase):
         self.assertEqual(run.returncode, 0, f"{source}\n{run.stderr}")
 
     def test_python_and_the_tools(self):
-        for page in ("README.md", "docs/python.md", "docs/tutorial.md"):
+        for page in ("README.md", "docs/python.md", "docs/serving.md", "docs/tutorial.md"):
             self.execute(sys.executable, "-", source="\n".join(blocks(page, "python")))
         # These use the file that the tutorial exports.
         for page in ("docs/tutorial.md", "docs/architecture.md", "docs/plait-compile.md"):

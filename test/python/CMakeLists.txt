@@ -5,7 +5,7 @@ set(unittest ${CMAKE_COMMAND} -E env PLAIT_TOOLS=${CMAKE_RUNTIME_OUTPUT_DIRECTOR
     PYTHONPATH=${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}
     ${Python_EXECUTABLE} -B -m unittest)
 
-foreach(topic functions gradients indices meshes programs training)
+foreach(topic dynamic functions gradients indices meshes numerics programs training)
   plait_add_test(python.${topic} COMMAND ${unittest} test_${topic})
 endforeach()
 plait_add_test(python.cluster SLOW COMMAND ${unittest} test_cluster)
@@ -15,13 +15,14 @@ plait_add_test(python.installed SLOW COMMAND ${unittest} test_installed)
 # environments.txt lists for ENVIRONMENT.
 function(framework_test name topic environment devices)
   plait_add_test(python.${name} ${ARGN} COMMAND ${CMAKE_COMMAND} -E env
+    PLAIT_TOOLS=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}
     PYTHONPATH=${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR} PLAIT_NUM_DEVICES=${devices}
     ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/in_environment.py ${environment}
     -m unittest test_${topic})
 endfunction()
 
 framework_test(torch torch torch 1)
-foreach(topic attention edges random weights)
+foreach(topic attention edges numerics random serving weights)
   framework_test(torch.${topic} torch_${topic} torch 1)
 endforeach()
 framework_test(torch.ranks torch_ranks torch 1 SLOW)

@@ -436,7 +436,7 @@ class Errors(Case):
             ("xp.einsum('i,j', *[xp.ones(1 << 40)] * 2)", "more than .* elements"),
             ("xp.conv(x[None], x[None, :, :2], stride=0)", "stride"),
             ("xp.max_pool(x, (4,))", "does not fit"),
-            ("xp.tensor([1j])", "complex128"),
+            ("xp.floor(xp.tensor([1j]))", "complex"),
         ]:
             with (
                 self.subTest(text),

@@ -272,7 +272,7 @@ class Exchange(unittest.TestCase):
         room = np.zeros(64, "f4")
         aligned = room[-room.ctypes.data % 64 // 4 :][:32]
         for data, dtype in [
-            (aligned[1:], None),
+            (aligned.view("u1")[1:-3].view("f4"), None),
             (OnlyDlpack(aligned[::2]), None),
             (aligned, "f8"),
             (OnlyDlpack(aligned), "f8"),

@@ -192,7 +192,7 @@ class Meaning(TorchTest):
         y[0] = 7
         self.assertEqual(spy.call_args.args[0][0].numpy()[0], 7)
 
-    def test_a_new_shape_compiles_a_new_program(self):
+    def test_new_shapes_share_a_second_program(self):
         def run(x):
             return x.reshape(-1, 2).sum(1) / len(x) + torch.arange(len(x) // 2)
 
@@ -200,20 +200,22 @@ class Meaning(TorchTest):
         for size in (4, 6, 8, 6, 8):
             x = torch.randn(size)
             assert_close(function(x), run(x))
-        self.assertEqual(compiles() - before, 3)
+        self.assertEqual(compiles() - before, 2)
 
 
 class Fallback(TorchTest):
     def test_one_warning_names_the_op(self):
         def run(x):
-            return torch.lgamma(torch.lgamma(x.exp().t())[1:] + 2) * x[0]
+            return torch.special.airy_ai(torch.special.airy_ai(x.exp().t())[1:] + 2) * x[0]
 
         x = torch.randn(3, 3)
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             assert_close(torch.compile(run, backend="plait")(x), run(x))
-        self.assertEqual(sum("Plait lacks aten.lgamma" in str(w.message) for w in caught), 1)
-        with self.assertRaisesRegex(Exception, "Plait lacks aten.lgamma"):
+        self.assertEqual(
+            sum("Plait lacks aten.special_airy_ai" in str(w.message) for w in caught), 1
+        )
+        with self.assertRaisesRegex(Exception, "Plait lacks aten.special_airy_ai"):
             compiled(run)(x)
 
     def test_unknown_options_are_refused(self):

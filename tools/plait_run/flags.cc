@@ -23,11 +23,12 @@ void addInputs(Flags &flags, Value value) {
 
 std::vector<Flag> listFlags(Flags &f) {
   return {
-      {"inputs", "=FILE,...", "the whole arguments, in one .npz or several .npy files",
+      {"inputs", "=FILE,...", "the whole arguments, in .npz, .npy or .safetensors files",
        [&](Value paths) { addInputs(f, paths); }},
       {"random-inputs", "", "make up the arguments", [&](Value) { f.randomInputs = true; }},
       {"outputs", "=FILE", "write the whole results to a .npz or .npy file, and print no summary",
        [&](Value path) { f.outputs = path; }},
+      dynamicFlag(f.sizes),
       {"no-cache", "", "compile from nothing", [&](Value) { f.compile.useCache = false; }},
       {"profile", "[=FILE]", "print each kernel's time, and write a Chrome trace to FILE",
        [&](Value path) {

@@ -8,7 +8,7 @@ namespace plait::tool {
 
 struct Flags {
   std::string file, outputs, trace;
-  std::vector<std::string> inputs;
+  std::vector<std::string> inputs, sizes;
   bool randomInputs = false, profile = false, benchmark = false, json = false, verify = false;
   /// The page to write, or empty for text.
   std::optional<std::string> explain;

@@ -60,15 +60,11 @@ std::string describeSignature(const std::string &function, std::span<const Array
   std::string text = absl::StrCat("@", function, " takes ", types.size(), " argument",
                                   types.size() == 1 ? "" : "s");
   for (size_t i = 0; i < std::min(types.size(), kMostListed + 1); ++i)
-    absl::StrAppend(&text, i ? ", " : " (", i < kMostListed ? types[i].toString() : "...");
+    absl::StrAppend(&text, i ? ", " : " (",
+                    i < kMostListed ? absl::StrReplaceAll(types[i].toString(), {{"-1", "?"}})
+                                    : "...");
   return types.empty() ? text : text + ")";
 }
-
-/// An array, with the file to blame for it.
-struct Input {
-  Array array;
-  std::string origin;
-};
 
 /// Gives the arrays with names to the arguments of those names, and the others, in order, to the
 /// arguments that are left.
@@ -169,9 +165,9 @@ private:
 };
 
 absl::StatusOr<std::vector<Input>> makeUpInputs(const Module &module,
-                                                std::span<const ArrayType> types) {
+                                                std::span<const ArgumentType> arguments) {
   std::vector<Input> inputs;
-  for (Random random(0); const ArrayType &type : types) {
+  for (Random random(0); const auto &[name, type] : arguments) {
     absl::StatusOr<Array> array = randomArray(type, random);
     PLAIT_RETURN_IF_ERROR(
         within(absl::StrCat(module.name(), ": argument ", inputs.size()), array.status()));
@@ -180,9 +176,16 @@ absl::StatusOr<std::vector<Input>> makeUpInputs(const Module &module,
   return inputs;
 }
 
+} // namespace
+
 absl::StatusOr<std::vector<Input>> readInputs(const Flags &flags, const Module &module,
-                                              std::span<const ArrayType> types,
-                                              std::span<const std::string> names) {
+                                              std::span<const ArgumentType> arguments) {
+  std::vector<ArrayType> types;
+  std::vector<std::string> names;
+  for (const auto &[name, type] : arguments) {
+    names.push_back(name);
+    types.push_back(type);
+  }
   InputReader reader(flags, types, names);
   for (const std::string &path : flags.inputs)
     PLAIT_RETURN_IF_ERROR(reader.read(path));
@@ -191,20 +194,34 @@ absl::StatusOr<std::vector<Input>> readInputs(const Flags &flags, const Module &
   return inputs;
 }
 
-} // namespace
+absl::StatusOr<Shape> openSizesOf(std::span<const ArgumentType> arguments,
+                                  std::span<const Input> inputs) {
+  Shape sizes;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const Shape &declared = arguments[i].type.shape, &given = inputs[i].array.type().shape;
+    if (declared.size() != given.size())
+      return invalid(inputs[i].origin, ": argument ", i, " must have ", declared.size(),
+                     " dimensions, but has type ", inputs[i].array.type().toString());
+    for (size_t dim = 0; dim < given.size(); ++dim)
+      if (declared[dim] < 0)
+        sizes.push_back(given[dim]);
+  }
+  return sizes;
+}
 
 absl::StatusOr<std::vector<DeviceArray>> loadArguments(const Flags &flags, const Module &module,
-                                                       const Compilation &compilation) {
+                                                       const Compilation &compilation,
+                                                       std::vector<Input> inputs) {
   const Executable &executable = compilation.executable;
-  std::vector<ArrayType> types;
+  std::vector<ArgumentType> wanted;
   for (const Port &port : executable.arguments())
-    types.push_back(port.type);
-  PLAIT_ASSIGN_OR_RETURN(std::vector<Input> arrays,
-                         flags.randomInputs
-                             ? makeUpInputs(module, types)
-                             : readInputs(flags, module, types, compilation.argumentNames));
+    wanted.push_back({port.name, port.type});
+  if (inputs.empty()) {
+    PLAIT_ASSIGN_OR_RETURN(inputs, flags.randomInputs ? makeUpInputs(module, wanted)
+                                                      : readInputs(flags, module, wanted));
+  }
   std::vector<DeviceArray> arguments;
-  for (auto &[array, origin] : arrays) {
+  for (auto &[array, origin] : inputs) {
     // Moved from, so that each array is freed as soon as it has been spread.
     absl::StatusOr<DeviceArray> placed =
         executable.placeArgument(arguments.size(), Array(std::move(array)));

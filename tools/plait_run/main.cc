@@ -114,12 +114,47 @@ absl::Status verifyOutcome(const Flags &flags, const Module &module,
   return absl::OkStatus();
 }
 
+/// A program with none of its sizes left open.
+struct Source {
+  Module module;
+  /// The same for just the sizes of the inputs, if those are known.
+  Module reference;
+  /// Empty, unless they had to be read for their shapes.
+  std::vector<Input> inputs;
+};
+
+absl::StatusOr<Source> settleSizes(const Flags &flags, const Module &module) {
+  const std::string &function = flags.compile.function;
+  Source source{module, module};
+  if (!flags.sizes.empty()) {
+    PLAIT_ASSIGN_OR_RETURN(source.module, withSizes(module, flags.sizes, function));
+    source.reference = source.module;
+  }
+  PLAIT_ASSIGN_OR_RETURN(std::vector<ArgumentType> arguments, listOpenArguments(module, function));
+  if (arguments.empty() || flags.inputs.empty())
+    return source;
+  PLAIT_ASSIGN_OR_RETURN(source.inputs, readInputs(flags, module, arguments));
+  PLAIT_ASSIGN_OR_RETURN(Shape sizes, openSizesOf(arguments, source.inputs));
+  if (flags.sizes.empty()) {
+    PLAIT_ASSIGN_OR_RETURN(source.module, withSizesLike(module, sizes, function));
+  }
+  if (flags.verify) {
+    std::vector<std::string> exact;
+    for (int64_t size : sizes)
+      exact.push_back(absl::StrCat(size));
+    PLAIT_ASSIGN_OR_RETURN(source.reference, withSizes(module, exact, function));
+  }
+  return source;
+}
+
 absl::Status runTool(int argc, char **argv) {
   absl::StatusOr<std::optional<Flags>> parsed = parseFlags(argc, argv);
   if (!parsed.ok() || !*parsed)
     return within("plait-run", parsed.status());
   const std::optional<Flags> &flags = *parsed;
-  PLAIT_ASSIGN_OR_RETURN(Module module, Module::parseFile(flags->file));
+  PLAIT_ASSIGN_OR_RETURN(Module parsedFile, Module::parseFile(flags->file));
+  PLAIT_ASSIGN_OR_RETURN(Source source, settleSizes(*flags, parsedFile));
+  const Module &module = source.module;
   if (flags->explain && isSpokesman())
     PLAIT_RETURN_IF_ERROR(writeExplanation(*flags, module));
   PLAIT_ASSIGN_OR_RETURN(Compilation compilation, compile(module, flags->compile));
@@ -135,7 +170,7 @@ absl::Status runTool(int argc, char **argv) {
   PLAIT_RETURN_IF_ERROR(within(
       module.name(), runtime::Ranks::ofProcess().checkSpread(compilation.mesh.deviceCount())));
   PLAIT_ASSIGN_OR_RETURN(std::vector<DeviceArray> arguments,
-                         loadArguments(*flags, module, compilation));
+                         loadArguments(*flags, module, compilation, std::move(source.inputs)));
   absl::StatusOr<Outcome> outcome = runAndTime(*flags, compilation, arguments);
   if (!outcome.ok()) {
     // The place may be in the source that the file was exported from, or unknown.
@@ -143,7 +178,7 @@ absl::Status runTool(int argc, char **argv) {
     return within(namesFile ? "" : module.name(), outcome.status());
   }
   if (flags->verify)
-    PLAIT_RETURN_IF_ERROR(verifyOutcome(*flags, module, arguments, *outcome));
+    PLAIT_RETURN_IF_ERROR(verifyOutcome(*flags, source.reference, arguments, *outcome));
   return report(*flags, compilation, *outcome);
 }
 

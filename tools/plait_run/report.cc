@@ -79,7 +79,7 @@ std::string formatResults(const Compilation &compilation, const Outcome &outcome
       isSharded && !outcome.results.empty() ? "mesh: " + compilation.mesh.toString() + "\n" : "";
   for (size_t i = 0; i < outcome.results.size(); ++i) {
     const Port &port = compilation.executable.results()[i];
-    absl::StrAppend(&text, "result ", i, ": ", port.type.toString(),
+    absl::StrAppend(&text, "result ", i, ": ", outcome.results[i].type().toString(),
                     isSharded ? " " + port.sharding : "", " = ", formatElements(outcome.results[i]),
                     "\n");
   }

@@ -15,8 +15,9 @@ using SafetensorsMetadata = std::map<std::string, std::string>;
 using ShardingChooser =
     std::function<std::optional<Sharding>(const std::string &name, const ArrayType &type)>;
 
-/// Reads every tensor of a file, with the sharding that `choose` gives it. Each shard is copied
-/// straight from its part of the file. `metadata`, unless null, is given the file's.
+/// Reads every tensor of a file, or of the files that an index (.json) lists, with the sharding
+/// that `choose` gives it. Each shard is copied straight from its part of the file. `metadata`,
+/// unless null, is given the file's.
 NamedTensors loadSafetensors(const std::string &path, const ShardingChooser &choose = {},
                              SafetensorsMetadata *metadata = nullptr, CallSite = {});
 

@@ -5,6 +5,7 @@
 #include "plait/tensor.h"
 
 #include <functional>
+#include <map>
 
 namespace plait {
 
@@ -28,6 +29,19 @@ Tensor stopGradient(const Operand &x);
 /// what it recorded. What `function` captures is fixed by that call; its random numbers are not.
 /// Storing a tensor that it computes anywhere but in its results is an error, here and below.
 Function compile(Function function, CallSite = {});
+
+struct DynamicShapes {
+  /// For each of the first arguments, the names of its dynamic axes. Axes of one name have one
+  /// size.
+  std::vector<std::map<int64_t, std::string>> axes;
+  /// A greater size is an error. Without a bound, there is a program for each class of sizes.
+  std::map<std::string, int64_t> bounds;
+};
+
+/// The same, but one program serves many sizes. `function` is called at several of them, and may
+/// use a dynamic size only in sums, products, their inverses and roots, and never to choose what to
+/// do. See docs/serving.md.
+Function compile(const Function &function, DynamicShapes dynamic, CallSite = {});
 
 // The functions below are called to record them, not for each step, and cannot read values that
 // depend on their arguments. A carried value keeps its type.

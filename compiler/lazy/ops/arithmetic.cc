@@ -1,8 +1,11 @@
 #include "plait/ops/arithmetic.h"
 
+#include "compiler/lazy/complex.h"
 #include "compiler/lazy/emission.h"
+#include "compiler/lazy/library_calls.h"
 #include "compiler/lazy/ops/checks.h"
 #include "dialects/decompose/elementary.h"
+#include "plait/ops/creation.h"
 
 #include <cmath>
 
@@ -30,9 +33,9 @@ enum class Domain : uint8_t {
 
 DType admit(const char *op, DType type, Domain domain) {
   if (domain == Domain::Floats || domain == Domain::Quotient)
-    return domain == Domain::Floats || isFloat(type) ? floatFor(type) : DType::F64;
+    return domain == Domain::Floats || isInexact(type) ? floatFor(type) : DType::F64;
   bool refusesBool = domain == Domain::Numbers || domain == Domain::Integers;
-  if ((refusesBool && type == DType::Bool) || (domain >= Domain::Bits && isFloat(type)))
+  if ((refusesBool && type == DType::Bool) || (domain >= Domain::Bits && isInexact(type)))
     fail(op, ": not defined for elements of type ", describe(type));
   return type;
 }
@@ -94,12 +97,35 @@ Tensor elementary(const char *function, const Tensor &x) {
                                          .emit = [](const Emission &e) -> mlir::Value {
                                            return decompose::inSingle<kFunction>({e.b, e[0]});
                                          }};
+  if (isComplex(x.dtype()))
+    return weakIf(x.isWeak(), unary(function, x));
   Tensor y = toFloat(x);
   return weakIf(x.isWeak(), pointwise(kElementary, function, y.dtype(), {y.node()}));
 }
 
+/// A special function of real operands, which is computed in at least F32.
+Tensor special(const char *function, const Tensors &operands) {
+  DType type = floatFor(promote(operands)), wide = promoteTypes(type, DType::F32);
+  if (isComplex(type))
+    refuseComplex(function);
+  Shape shape = broadcastShapes(function, operands.front().shape(), operands.back().shape());
+  Tensors aligned;
+  for (const Tensor &x : operands)
+    aligned.push_back(stretch(cast(x, wide), shape));
+  return cast(callComposite(function, aligned, {{wide, shape}})[0], type);
+}
+
+/// Multiplies or divides each part of `z` by a real tensor.
+Tensor scaleParts(const Tensor &z, const Tensor &x,
+                  Tensor (*scale)(const Operand &, const Operand &)) {
+  Tensors parts = partsOf(cast(z, promote({z, x})));
+  Tensor factor = cast(x, parts[0].dtype());
+  return weakIf(z.isWeak() && x.isWeak(),
+                fromParts(scale(parts[0], factor), scale(parts[1], factor)));
+}
+
 Tensor rounded(const char *function, const Tensor &x) {
-  return isFloat(x.dtype()) ? map(function, function, Domain::Floats, x) : x;
+  return isInexact(x.dtype()) ? map(function, function, Domain::Floats, x) : x;
 }
 
 /// Whether a remainder that takes the dividend's sign must move to the divisor's.
@@ -116,6 +142,24 @@ Tensor bitcast(const Operand &x, DType dtype) {
     fail("bitcast: ", describe(x.dtype()), " and ", describe(dtype), " differ in width");
   return pointwise(kBitcast, "", dtype, {x.node()});
 }
+
+Tensor makeComplex(const Operand &re, const Operand &im) {
+  DType type = promoteTypes(promote({re, im}), DType::F32);
+  if (isComplex(type))
+    refuseComplex("complex");
+  Shape shape = broadcastShapes("complex", re.shape(), im.shape());
+  return weakIf(re.isWeak() && im.isWeak(),
+                fromParts(stretch(cast(re, type), shape), stretch(cast(im, type), shape)));
+}
+
+Tensor real(const Operand &x) { return weakIf(x.isWeak(), partsOf(x)[0]); }
+Tensor imag(const Operand &x) {
+  return weakIf(x.isWeak(), isComplex(x.dtype()) ? partsOf(x)[1] : zerosLike(x));
+}
+Tensor conj(const Operand &x) {
+  return isComplex(x.dtype()) ? makeComplex(real(x), -imag(x)) : Tensor(x);
+}
+Tensor angle(const Operand &x) { return arctan2(imag(x), real(x)); }
 
 Tensor negative(const Operand &x) { return map("negative", "neg", Domain::Numbers, x); }
 Tensor sign(const Operand &x) { return map("sign", "sign", Domain::Numbers, x); }
@@ -146,6 +190,17 @@ Tensor tan(const Operand &x) { return map("tan", "tan", Domain::Floats, x); }
 Tensor tanh(const Operand &x) { return map("tanh", "tanh", Domain::Floats, x); }
 Tensor erf(const Operand &x) { return map("erf", "erf", Domain::Floats, x); }
 
+Tensor erfc(const Operand &x) { return special("erfc", {x}); }
+Tensor erfinv(const Operand &x) { return special("erfinv", {x}); }
+Tensor lgamma(const Operand &x) { return special("lgamma", {x}); }
+Tensor digamma(const Operand &x) { return special("digamma", {x}); }
+Tensor polygamma(const Operand &order, const Operand &x) {
+  return special("polygamma", {order, x});
+}
+Tensor zeta(const Operand &s, const Operand &q) { return special("zeta", {s, q}); }
+Tensor i0e(const Operand &x) { return special("i0e", {x}); }
+Tensor i1e(const Operand &x) { return special("i1e", {x}); }
+
 Tensor reciprocal(const Operand &x) { return 1 / toFloat(x); }
 Tensor exp2(const Operand &x) { return power(2, toFloat(x)); }
 
@@ -163,9 +218,13 @@ Tensor subtract(const Operand &x, const Operand &y) {
   return zip("subtract", "sub", Domain::Numbers, x, y);
 }
 Tensor multiply(const Operand &x, const Operand &y) {
+  if (isComplex(x.dtype()) != isComplex(y.dtype()))
+    return isComplex(x.dtype()) ? scaleParts(x, y, multiply) : scaleParts(y, x, multiply);
   return zip("multiply", "mul", Domain::Any, x, y);
 }
 Tensor divide(const Operand &x, const Operand &y) {
+  if (isComplex(x.dtype()) && !isComplex(y.dtype()))
+    return scaleParts(x, y, divide);
   return zip("divide", "div", Domain::Quotient, x, y);
 }
 Tensor arctan2(const Operand &x, const Operand &y) {
@@ -257,7 +316,8 @@ Tensor where(const Operand &condition, const Operand &onTrue, const Operand &onF
 }
 
 Tensor &assign(Tensor &x, const Tensor &value) {
-  bool losesKind = (isFloat(value.dtype()) && !isFloat(x.dtype())) ||
+  bool losesKind = (isInexact(value.dtype()) && !isInexact(x.dtype())) ||
+                   (isComplex(value.dtype()) && !isComplex(x.dtype())) ||
                    (x.dtype() == DType::Bool && value.dtype() != DType::Bool);
   if (!x.isWeak() && (losesKind || value.shape() != x.shape()))
     fail("cannot update a tensor of type ", x.type().toString(), " in place with a result of type ",

@@ -1,5 +1,6 @@
 #include "compiler/lazy/ops/checks.h"
 
+#include "compiler/lazy/complex.h"
 #include "compiler/lazy/index_bounds.h"
 #include "compiler/lazy/trace.h"
 #include "plait/ops/arithmetic.h"
@@ -14,7 +15,9 @@ namespace {
 
 constexpr int64_t kMaxAmount = int64_t{1} << 48;
 
-int kindOf(DType type) { return isFloat(type) ? 2 : type == DType::Bool ? 0 : 1; }
+int kindOf(DType type) {
+  return isComplex(type) ? 3 : isFloat(type) ? 2 : type == DType::Bool ? 0 : 1;
+}
 
 DType signedOfWidth(int bits) {
   return bits <= 8 ? DType::I8 : bits <= 16 ? DType::I16 : bits <= 32 ? DType::I32 : DType::I64;
@@ -156,15 +159,18 @@ DType promote(std::span<const Tensor> tensors) {
     if (!tensor.isWeak())
       strong = promoteTypes(strong, tensor.dtype());
     else if (kindOf(tensor.dtype()) > kindOf(weak) || tensor.dtype() == DType::I64)
-      weak = isFloat(weak) ? weak : tensor.dtype();
+      weak = isInexact(weak) && !isComplex(tensor.dtype()) ? weak : tensor.dtype();
   }
+  if (isComplex(weak) && isFloat(strong))
+    return complexOf(strong);
   return kindOf(weak) > kindOf(strong) ? weak : strong;
 }
 
 Tensor cast(const Tensor &x, DType dtype) {
   const Node &node = *x.node();
   bool isNumber = node.op == Op::Scalar || node.op == Op::Constant;
-  if (!isNumber || x.dtype() == dtype || (isFloat(x.dtype()) && isInteger(dtype)))
+  if (!isNumber || x.dtype() == dtype || isComplex(dtype) ||
+      (isFloat(x.dtype()) && isInteger(dtype)))
     return convert(x, dtype);
   if (!x.isWeak() || (isFloat(dtype) && dtype != DType::F32 && dtype != DType::F64))
     return convert(x, dtype);
@@ -172,7 +178,7 @@ Tensor cast(const Tensor &x, DType dtype) {
 }
 
 DType floatFor(DType dtype) {
-  if (isFloat(dtype))
+  if (isInexact(dtype))
     return dtype;
   return bitWidth(dtype) <= 8 ? DType::F16 : bitWidth(dtype) <= 16 ? DType::F32 : DType::F64;
 }
@@ -209,6 +215,8 @@ DType promoteTypes(DType a, DType b) {
   using namespace lazy;
   if (a == b)
     return a;
+  if (isComplex(a) || isComplex(b))
+    return complexOf(promoteTypes(partType(a), partType(b)));
   if (std::pair(kindOf(a), bitWidth(a)) < std::pair(kindOf(b), bitWidth(b)))
     std::swap(a, b);
   if (b == DType::Bool)

@@ -10,7 +10,8 @@
 
 namespace plait::lazy {
 
-inline bool isInteger(DType type) { return type != DType::Bool && !isFloat(type); }
+inline bool isInexact(DType type) { return isFloat(partType(type)); }
+inline bool isInteger(DType type) { return type != DType::Bool && !isInexact(type); }
 
 /// A dimension of a tensor of this rank. `shape` is for the message.
 int64_t checkAxis(const char *op, int64_t axis, int64_t rank, const Shape &shape);
@@ -40,7 +41,7 @@ inline DType promote(std::initializer_list<Tensor> tensors) {
 }
 /// Converts. A number is converted at once, and must fit an integer type.
 Tensor cast(const Tensor &x, DType dtype);
-/// The float type that NumPy's functions give for this type.
+/// The float or complex type that NumPy's functions give for this type.
 DType floatFor(DType dtype);
 /// Converts to a float of at least 32 bits.
 Tensor widen(const Tensor &x);

@@ -42,9 +42,9 @@ Tensor tensor(std::span<const std::byte> bytes, const ArrayType &type, CallSite)
 }
 
 Tensor full(const Shape &shape, const Operand &value, std::optional<DType> dtype, CallSite site) {
-  bool isPlainFloat = value.isWeak() && isFloat(value.dtype());
-  Tensor filled =
-      broadcastTo(cast(value, dtype.value_or(isPlainFloat ? DType::F32 : value.dtype())), shape);
+  if (!dtype && value.isWeak() && isInexact(value.dtype()))
+    dtype = isComplex(value.dtype()) ? DType::Complex64 : DType::F32;
+  Tensor filled = broadcastTo(cast(value, dtype.value_or(value.dtype())), shape);
   bool isNumber = value.isWeak() && value.node()->op <= Op::Constant;
   return isNumber && filled.node() != value.node() ? asPlaceholder(filled, site) : filled;
 }

@@ -13,12 +13,15 @@ namespace {
 /// The attribute holds the equation's characters.
 mlir::Value emitEinsum(const Emission &e) {
   std::string equation(e.list(0).begin(), e.list(0).end());
-  auto shapes = llvm::map_to_vector(e.operands, ir::shapeOf);
-  return ir::decompose::einsum(e.b, llvm::cantFail(ir::decompose::planEinsum(equation, shapes)),
-                               e.operands);
+  auto operands =
+      llvm::map_to_vector(llvm::seq(e.operands.size()), [&](size_t i) { return e.parts(i); });
+  auto shapes = llvm::map_to_vector(operands, [](auto x) { return x.shape(); });
+  return interleave(
+      e.b, einsum(e.b, llvm::cantFail(ir::decompose::planEinsum(equation, shapes)), operands));
 }
 
-constexpr Primitive kEinsum{.name = "einsum", .emit = emitEinsum, .cost = Cost::Kernel};
+constexpr Primitive kEinsum{
+    .name = "einsum", .emit = emitEinsum, .cost = Cost::Kernel, .takesComplex = true};
 
 } // namespace
 

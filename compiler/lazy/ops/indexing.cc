@@ -60,6 +60,9 @@ struct Run {
   bool isReversed = false;
   /// Whether `start` is a run-time argument, since the same line may give another next time.
   bool moves = false;
+  /// How far the slice's end lies beyond the last element. With it, `count` is a formula of the
+  /// sizes.
+  int64_t slack = 0;
 
   int64_t extent() const { return count == 0 ? 0 : (count - 1) * stride + 1; }
 };
@@ -104,7 +107,9 @@ template <typename... Pieces>
 Run runOf(const Slice &slice, int64_t size) {
   if (slice.step == 0)
     fail("index: a slice's step must not be 0");
-  int64_t step = std::clamp(slice.step, -size - 1, size + 1), least = step > 0 ? 0 : -1;
+  // A longer step chooses the same, but could overflow. An ordinary one is the same at every size.
+  int64_t longest = std::max<int64_t>(size + 1, 1 << 16);
+  int64_t step = std::clamp(slice.step, -longest, longest), least = step > 0 ? 0 : -1;
   auto bound = [&](std::optional<int64_t> given, bool isUpper) {
     int64_t at = !given ? (isUpper ? size : -1) : *given < 0 ? *given + size : *given;
     return std::clamp(at, least, least + size);
@@ -113,8 +118,12 @@ Run runOf(const Slice &slice, int64_t size) {
   int64_t count = (end - first + step - (step > 0 ? 1 : -1)) / step;
   if (count <= 0)
     return {};
-  return {step > 0 ? first : first + (count - 1) * step, count, std::abs(step), step < 0,
-          slice.start && slice.stop && count < size};
+  return {step > 0 ? first : first + (count - 1) * step,
+          count,
+          std::abs(step),
+          step < 0,
+          slice.start && slice.stop && count < size,
+          step > 0 ? end - first - (count - 1) * step - 1 : 0};
 }
 
 bool isMask(const Index &index) {
@@ -249,21 +258,20 @@ Tensor flipReversed(const Tensor &x, const Selection &selection) {
   return flip(x, dims);
 }
 
-/// The box around the runs.
-Tensor readBox(const Tensor &x, const Selection &selection) {
+/// Every so many elements of the box around the runs.
+Tensor readBox(const Tensor &x, const Selection &selection, const Shape &strides) {
   Shape extents = extentsOf(selection), starts = selection.each(&Run::start);
   if (std::ranges::any_of(selection.runs, &Run::moves))
-    return apply(kDynamicSlice, withStarts({x.node()}, selection), extents, {extents});
+    return slice(apply(kDynamicSlice, withStarts({x.node()}, selection), extents, {extents}),
+                 Shape(x.rank(), 0), extents, strides);
   Shape limits = starts;
   for (size_t d = 0; d < limits.size(); ++d)
-    limits[d] += extents[d];
-  return slice(x, starts, limits, Shape(x.rank(), 1));
+    limits[d] += extents[d] + (strides[d] > 1 ? selection.runs[d].slack : 0);
+  return slice(x, starts, limits, strides);
 }
 
 Tensor readWindow(const Tensor &x, const Selection &selection) {
-  Tensor box = readBox(x, selection);
-  return flipReversed(slice(box, Shape(x.rank(), 0), box.shape(), selection.each(&Run::stride)),
-                      selection);
+  return flipReversed(readBox(x, selection, selection.each(&Run::stride)), selection);
 }
 
 Tensor writeWindow(const Tensor &x, const Selection &selection, const Tensor &window) {
@@ -275,7 +283,8 @@ Tensor writeWindow(const Tensor &x, const Selection &selection, const Tensor &wi
     auto spread = [&](const Tensor &t) {
       return padded(t, zeros({}, t.dtype()), none, none, gaps);
     };
-    Tensor isChosen = spread(ones(box.shape(), DType::Bool)), old = readBox(x, selection);
+    Tensor isChosen = spread(ones(box.shape(), DType::Bool)),
+           old = readBox(x, selection, Shape(x.rank(), 1));
     box = select(isChosen, spread(box), old);
   }
   return apply(kDynamicUpdate, withStarts({x.node(), box.node()}, selection), x.shape());

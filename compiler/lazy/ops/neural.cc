@@ -1,5 +1,6 @@
 #include "plait/ops/neural.h"
 
+#include "compiler/lazy/complex.h"
 #include "compiler/lazy/emission.h"
 #include "compiler/lazy/ops/checks.h"
 #include "dialects/decompose/normalization.h"
@@ -129,6 +130,8 @@ Tensor rmsNorm(const Operand &x, const Axes &axes, double epsilon) {
 }
 
 Tensor inverseRms(const Operand &x, const Axes &axes, double epsilon) {
+  if (isComplex(x.dtype()))
+    refuseComplex("inverse_rms");
   Shape dims = sortedAxes("inverse_rms", axes, x), kept = otherDims(x.rank(), dims);
   Shape shape = x.shape();
   for (int64_t dim : dims)

@@ -82,6 +82,11 @@ Tensor conv(const Operand &x, const Operand &weight, const ConvolutionOptions &o
                               options.inputDilation, options.dilation);
   int64_t batch = x.shape()[0], in = weight.shape()[1], out = weight.shape()[0] / groups;
   DType type = promote({x, weight});
+  if (isComplex(type)) {
+    Tensor a = cast(x, type), b = cast(weight, type);
+    return makeComplex(conv(real(a), real(b), options) - conv(imag(a), imag(b), options),
+                       conv(real(a), imag(b), options) + conv(imag(a), real(b), options));
+  }
   // The dialect wants [batch, spatial..., group, in] and [window..., in, group, out].
   // The transposes of the data stand outermost, where those of neighbouring layers cancel them.
   Tensor lhs = reshaped(permute(cast(x, type), joined(joined({0}, sequence(spatial, 2)), {1})),

@@ -1,10 +1,12 @@
 #include "plait/ops/reductions.h"
 
+#include "compiler/lazy/complex.h"
 #include "compiler/lazy/emission.h"
 #include "compiler/lazy/index_bounds.h"
 #include "compiler/lazy/ops/checks.h"
 #include "dialects/decompose/expression.h"
 #include "plait/ops/arithmetic.h"
+#include "plait/ops/creation.h"
 #include "plait/transforms.h"
 
 #include <cmath>
@@ -76,12 +78,12 @@ Tensor extreme(const char *op, const char *combiner, const Tensor &x, const Axes
 }
 
 Tensor forSums(const Tensor &x) {
-  if (isFloat(x.dtype()))
+  if (isInexact(x.dtype()))
     return x;
   return cast(x, isInteger(x.dtype()) && !isSignedInteger(x.dtype()) ? DType::U64 : DType::I64);
 }
 
-DType meanType(const Tensor &x) { return isFloat(x.dtype()) ? x.dtype() : DType::F64; }
+DType meanType(const Tensor &x) { return isInexact(x.dtype()) ? x.dtype() : DType::F64; }
 Tensor forMeans(const Tensor &x) { return widen(cast(x, meanType(x))); }
 
 /// A tensor as F64, in a unit in which its squares neither overflow nor vanish.
@@ -135,8 +137,32 @@ Tensor running(const char *op, const char *combiner, const Tensor &x, int64_t ax
   return apply(kScan, {x.node()}, x.shape(), {{checkAxis(op, axis, x)}}, combiner);
 }
 
+/// The combiners of a scan take one part at a time, so each step here doubles the number of
+/// factors.
+Tensor runningComplexProduct(Tensor z, int64_t dim) {
+  for (int64_t size = z.shape()[dim], reach = 1; reach < size; reach *= 2)
+    z = concatenate({sliceDim(z, dim, 0, reach),
+                     sliceDim(z, dim, reach, size) * sliceDim(z, dim, 0, size - reach)},
+                    dim);
+  return z;
+}
+
+Tensor complexProduct(Tensor z, const Shape &dims) {
+  Shape kept = pick(z.shape(), otherDims(z.rank(), dims));
+  if (z.size() == 0)
+    return ones(kept, z.dtype());
+  for (int64_t dim : dims)
+    for (int64_t size; (size = z.shape()[dim]) > 1;)
+      z = concatenate({sliceDim(z, dim, 0, size / 2) * sliceDim(z, dim, size / 2, size / 2 * 2),
+                       sliceDim(z, dim, size / 2 * 2, size)},
+                      dim);
+  return reshaped(z, kept);
+}
+
 /// Sorts by the first of `tensors`.
 Tensors sortTogether(const Tensors &tensors, int64_t dim, bool descending) {
+  if (isComplex(tensors[0].dtype()))
+    refuseComplex("sort");
   std::vector<ArrayType> types;
   for (const Tensor &tensor : tensors)
     types.push_back(tensor.type());
@@ -161,6 +187,10 @@ Tensor sum(const Operand &x, const Axes &axes, bool keepDims) {
 }
 
 Tensor prod(const Operand &x, const Axes &axes, bool keepDims) {
+  if (isComplex(x.dtype())) {
+    Shape dims = sortedAxes("prod", axes, x);
+    return restore(complexProduct(x, dims), x, dims, keepDims);
+  }
   return fold("prod", "mul", forSums(x), axes, keepDims);
 }
 
@@ -186,18 +216,25 @@ Tensor mean(const Operand &x, const Axes &axes, bool keepDims) {
 }
 
 Tensor var(const Operand &x, const Axes &axes, bool keepDims, int64_t ddof) {
+  if (isComplex(x.dtype()))
+    return var(real(x), axes, keepDims, ddof) + var(imag(x), axes, keepDims, ddof);
   Scaled scaled = forSquares("var", x, axes, keepDims);
   Tensor variance = varianceOf("var", scaled.values, axes, keepDims, ddof);
   return cast(scaled.timesUnit(scaled.timesUnit(variance)), meanType(x));
 }
 
 Tensor stddev(const Operand &x, const Axes &axes, bool keepDims, int64_t ddof) {
+  if (isComplex(x.dtype()))
+    return abs(
+        makeComplex(stddev(real(x), axes, keepDims, ddof), stddev(imag(x), axes, keepDims, ddof)));
   Scaled scaled = forSquares("std", x, axes, keepDims);
   Tensor variance = varianceOf("std", scaled.values, axes, keepDims, ddof);
   return cast(scaled.timesUnit(sqrt(variance)), meanType(x));
 }
 
 Tensor vectorNorm(const Operand &x, const Axes &axes, bool keepDims, double order) {
+  if (isComplex(x.dtype()))
+    return vectorNorm(abs(x), axes, keepDims, order);
   if (order == 2) {
     Scaled scaled = forSquares("vector_norm", x, axes, keepDims);
     return cast(scaled.timesUnit(sqrt(sum(square(scaled.values), axes, keepDims))), meanType(x));
@@ -229,6 +266,8 @@ Tensor argmax(const Operand &x, std::optional<int64_t> axis, bool keepDims) {
 
 Tensor cumsum(const Operand &x, int64_t axis) { return running("cumsum", "add", forSums(x), axis); }
 Tensor cumprod(const Operand &x, int64_t axis) {
+  if (isComplex(x.dtype()))
+    return runningComplexProduct(x, checkAxis("cumprod", axis, x));
   return running("cumprod", "mul", forSums(x), axis);
 }
 Tensor cummin(const Operand &x, int64_t axis) { return running("cummin", "min", x, axis); }

@@ -12,18 +12,35 @@ std::optional<BinaryKind> requireCombiner(Op op, Backward &b) {
   return combiner;
 }
 
+/// Whether each result is the sum of its own input, as for the two parts of complex numbers.
+bool sumsEach(ReduceOp op) {
+  Block &body = op.getBody().front();
+  return llvm::all_of(body.getTerminator()->getOpOperands(), [&](OpOperand &result) {
+    auto sum = result.get().getDefiningOp<BinaryOp>();
+    unsigned i = result.getOperandNumber();
+    return sum && sum.getKind() == BinaryKind::Add && sum.getLhs() == body.getArgument(i) &&
+           sum.getRhs() == body.getArgument(op.getNumResults() + i);
+  });
+}
+
 void reduceGradient(ReduceOp op, Backward &b) {
-  std::optional<BinaryKind> combiner = requireCombiner(op, b);
+  std::optional<BinaryKind> combiner = sumsEach(op) ? BinaryKind::Add : requireCombiner(op, b);
   if (!combiner)
     return;
-  Value x = op.getInputs()[0], init = op.getInits()[0], y = op.getResult(0), g = b.gradientOf(y);
+  Value x = op.getInputs()[0], init = op.getInits()[0], y = op.getResult(0);
   auto spread = [&](Value reduced) {
     return b.broadcast(reduced, shapeOf(x), otherDims(rankOf(x), op.getDims()));
   };
   if (combiner == BinaryKind::Add) {
-    b.contribute(x, [&] { return spread(g); });
-    b.contribute(init, [&] { return b.sumAll(g); });
-  } else if (combiner == BinaryKind::Mul) {
+    for (OpResult sum : op.getResults()) {
+      Value g = b.gradientOf(sum);
+      b.contribute(op.getInputs()[sum.getResultNumber()], [&] { return spread(g); });
+      b.contribute(op.getInits()[sum.getResultNumber()], [&] { return b.sumAll(g); });
+    }
+    return;
+  }
+  Value g = b.gradientOf(y);
+  if (combiner == BinaryKind::Mul) {
     auto combine = [&](BinaryKind kind, Value t) {
       return spread(b.reduce(kind, t, op.getDims()));
     };

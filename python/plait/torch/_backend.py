@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from torch._dynamo import config as dynamo_config
 from torch._dynamo.backends.common import aot_autograd
 from torch._functorch.partitioners import min_cut_rematerialization_partition
 from torch._guards import TracingContext
@@ -67,6 +68,7 @@ def backend(
     chosen = _read_options(mode, options or {})
     keep_bernoulli_row_major(graph)
     write_out_flex_attention(graph)
+    sizes_have_varied = dynamo_config.assume_static_by_default
 
     def compiler(freezes: bool = False, saves: bool = False) -> Callable[[Any, object], Program]:
         return lambda module, _: Program(
@@ -76,6 +78,7 @@ def backend(
             max_autotune=chosen.max_autotune,
             profiles=chosen.profile,
             may_fall_back=chosen.fallback,
+            sizes_have_varied=sizes_have_varied,
         )
 
     # Otherwise PyTorch drops a draw whose numbers are unused, which shifts all that follow.

@@ -41,7 +41,9 @@ def _watch_optimizers() -> None:
 
 def _sample_of(weight: Any) -> Any:
     """A view of the bits of all of a small weight, or of some from all over a large one."""
-    bits = weight.detach().resolve_neg().view(_BITS[weight.itemsize])
+    weight = weight.detach().resolve_neg().resolve_conj()
+    parts = torch.view_as_real(weight) if weight.is_complex() else weight
+    bits = parts.view(_BITS[parts.itemsize])
     if bits.numel() <= _MOST_COMPARED_WHOLE:
         return bits
     span = 1 + sum((n - 1) * stride for n, stride in zip(bits.shape, bits.stride(), strict=True))

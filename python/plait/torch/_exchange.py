@@ -10,7 +10,7 @@ from torch.utils.dlpack import to_dlpack
 import plait
 from plait import _core
 
-_NAMES = "bool uint8 int8 int16 int32 int64 float16 bfloat16 float32 float64"
+_NAMES = "bool uint8 int8 int16 int32 int64 float16 bfloat16 float32 float64 complex64 complex128"
 DTYPES = {getattr(torch, name): numpy.dtype(name) for name in _NAMES.split()}
 
 # A permutation of dimensions, from the slowest to the fastest. None means row-major.
@@ -27,11 +27,16 @@ def inverse(order: Sequence[int]) -> list[int]:
     return sorted(range(len(order)), key=order.__getitem__)
 
 
+def _is_literal(tensor: Any) -> bool:
+    """Whether its memory holds its values, and not their negatives or conjugates."""
+    return not (tensor.is_neg() or tensor.is_conj())
+
+
 def in_memory_order(tensor: Any) -> tuple[Any, Order]:
     """The tensor, transposed so that it is row-major if any transpose of it is."""
-    if tensor.is_contiguous() and not tensor.is_neg():
+    if tensor.is_contiguous() and _is_literal(tensor):
         return tensor, None
-    tensor = tensor.detach().resolve_neg()
+    tensor = tensor.detach().resolve_neg().resolve_conj()
     order = None if tensor.is_contiguous() else order_of(tensor.stride())
     return (tensor, None) if order is None else (tensor.permute(order), order)
 
@@ -69,7 +74,7 @@ def blank_for(tensor: plait.Tensor, order: Order, dtype: Any) -> tuple[Any, obje
 def capsule_over(tensor: Any, order: Order) -> object | None:
     """A capsule through which a result that lies in `order` overwrites the tensor, if it can."""
     source, own_order = in_memory_order(tensor)
-    is_plain = source.is_contiguous() and not tensor.is_neg()
+    is_plain = source.is_contiguous() and _is_literal(tensor)
     return to_dlpack(source) if is_plain and own_order == order else None
 
 

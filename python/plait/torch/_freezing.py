@@ -1,17 +1,24 @@
 """What is computed from frozen weights once, and the layout that it is kept in."""
 
 import dataclasses
+import hashlib
+import weakref
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 import torch
 from torch.fx import Node
+from torch.fx.node import map_arg
+from torch.utils.weak import WeakIdKeyDictionary
 
 import plait
 from plait import _core
-from plait.torch._exchange import inverse
+from plait.torch._changes import Snapshot
+from plait.torch._exchange import inverse, restore
+from plait.torch._marks import take
 from plait.torch._ops import RULES, Faults
 from plait.torch._recording import Recording, raise_faults
+from plait.torch._source import caller_at
 
 aten = torch.ops.aten
 
@@ -56,6 +63,36 @@ class _Panels:
         return plait.transpose(matrix.reshape(self.shape), inverse(self.order))
 
 
+def _widens(node: Node) -> bool:
+    """Whether it makes a matrix's elements larger. Kernels do that in registers, as they read them."""
+    example, operands = node.meta["val"], [x.meta["val"] for x in node.all_input_nodes]
+    matrices = [x for x in operands if isinstance(x, torch.Tensor) and x.dim() > 1]
+    return any(x.itemsize < example.itemsize for x in matrices)
+
+
+def _is_view(node: Node) -> bool:
+    return getattr(node.target, "is_view", False) is True
+
+
+@dataclasses.dataclass
+class _Kept:
+    """A tensor that was computed from weights, and what those were then."""
+
+    snapshots: dict[int, Snapshot]
+    tensor: plait.Tensor
+
+
+@dataclasses.dataclass
+class _Prepared:
+    snapshots: list[Snapshot]
+    parts: list[_Kept]
+    tensors: list[plait.Tensor]
+
+
+# By how each was computed, and from which weights, so that all graphs of a model share them.
+_shared = weakref.WeakValueDictionary[object, _Kept]()
+
+
 class Freezing:
     """Splits `nodes` into those that depend on `weights` alone, and those of each call."""
 
@@ -67,21 +104,63 @@ class Freezing:
             is_single = isinstance(node.meta["val"], torch.Tensor)
             is_worth_keeping = rule and rule.freezes and is_single and node not in results
             if is_worth_keeping and operands and all(x in fixed for x in operands):
-                fixed[node] = None
+                if not _widens(node):
+                    fixed[node] = None
+        # A view that is not packed is read where its weight lies.
+        for node in reversed(nodes):
+            is_last = node in fixed and not any(user in fixed for user in node.users)
+            if is_last and _is_view(node) and not _Panels.suiting(node):
+                del fixed[node]
         self.once = [node for node in nodes if node in fixed]
         self.each_call = [node for node in nodes if node not in fixed]
         read = {x for node in self.each_call for x in node.all_input_nodes}
         self.kept = [(node, _Panels.suiting(node)) for node in fixed if node in read]
+        # By the first weight: Dynamo uses one graph for all the modules of one structure.
+        self.prepared = WeakIdKeyDictionary()
 
-    def prepare(self, weights: Sequence[plait.Tensor]) -> list[plait.Tensor]:
+    def prepare(self, weights: Sequence[Any]) -> list[plait.Tensor]:
+        """The kept tensors for these weights. They are computed again only after a change."""
+        known: _Prepared | None = self.prepared.get(weights[0])
+        if known is None or not all(map(Snapshot.matches, known.snapshots, weights)):
+            snapshots = [Snapshot(weight) for weight in weights]
+            parts = self._find_or_compute(weights, snapshots)
+            known = _Prepared(snapshots, parts, [part.tensor for part in parts])
+            self.prepared[weights[0]] = known
+        return known.tensors
+
+    def _find_or_compute(self, weights: Sequence[Any], snapshots: list[Snapshot]) -> list[_Kept]:
+        recipes: dict[Node, str] = {}
+        sources: dict[Node, set[int]] = {}
+        for i, (node, x) in enumerate(zip(self.weights, weights, strict=True)):
+            recipes[node], sources[node] = repr((id(x), x.dtype, x.shape, x.stride())), {i}
+        for node in self.once:
+            recipe = repr((node.target, map_arg((node.args, node.kwargs), recipes.__getitem__)))
+            recipes[node] = hashlib.sha256(recipe.encode()).hexdigest()
+            sources[node] = set().union(*(sources[x] for x in node.all_input_nodes))
+
         tensors, faults = self._record(weights)
-        plait.evaluate(tensors, faults)
+        parts, fresh = [], {}
+        for node, panels in self.kept:
+            key, tensor = (recipes[node], repr(panels)), tensors.pop(0)
+            part = _shared.get(key)
+            if part is None or not all(
+                part.snapshots[id(weights[i])].matches(weights[i]) for i in sources[node]
+            ):
+                own = {id(weights[i]): snapshots[i] for i in sources[node]}
+                part = fresh[key] = _Kept(own, tensor)
+            parts.append(part)
+            del tensor
+        plait.evaluate([part.tensor for part in parts], faults)
         raise_faults(faults)
-        return tensors
+        _shared.update(fresh)
+        return parts
 
-    def _record(self, weights: Sequence[plait.Tensor]) -> tuple[list[plait.Tensor], Faults]:
-        """Apart from prepare, since whatever is still referred to there would be computed too."""
-        recording = Recording(dict(zip(self.weights, weights, strict=True)), {})
+    def _record(self, weights: Sequence[Any]) -> tuple[list[plait.Tensor], Faults]:
+        """Apart from its caller, since whatever is still referred to there would be computed too."""
+        recording = Recording({}, {})
+        for node, weight in zip(self.weights, weights, strict=True):
+            shared, order = caller_at(node)(take, weight)
+            recording.values[node] = restore(shared, order, weight.dtype)
         recording.add(self.once)
         tensors = [
             panels.pack(recording.values[node]) if panels else recording.values[node]

@@ -55,7 +55,7 @@ def mark_sharding(tensor: T, mesh: plait.Mesh, spec: Spec) -> T:
     """
     given: Any = tensor
     if not _can_be_marked(given):
-        raise TypeError("mark_sharding takes a CPU tensor of booleans, integers or real numbers")
+        raise TypeError("mark_sharding takes a CPU tensor of booleans or numbers")
     if torch.compiler.is_compiling():
         raise RuntimeError("mark_sharding must be called outside the compiled function")
     if len(spec) != given.dim():

@@ -36,8 +36,12 @@ class Program:
         max_autotune: bool,
         profiles: bool,
         may_fall_back: bool,
+        sizes_have_varied: bool,
     ) -> None:
-        """The outputs after the first `returned` are only saved for the backward pass."""
+        """The outputs after the first `returned` are only saved for the backward pass.
+
+        `sizes_have_varied` says that sizes are symbolic only where PyTorch has seen them change.
+        """
         # AOTAutograd then passes one list, which a call empties to free saved tensors early.
         self._boxed_call = True
         self.module = module
@@ -51,7 +55,8 @@ class Program:
         for stage in stages:
             self.steps += stage.in_torch
             if stage.in_plait:
-                self.steps.append(Segment(stage.in_plait, weights, exposed, max_autotune, profiles))
+                options = max_autotune, profiles, sizes_have_varied
+                self.steps.append(Segment(stage.in_plait, weights, exposed, *options))
 
         last_reads = {
             node: i

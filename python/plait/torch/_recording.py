@@ -2,16 +2,22 @@
 
 import functools
 import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from torch.fx import Node
+import torch
+from torch.fx import GraphModule, Node
 from torch.fx.node import map_arg
 
 import plait
 from plait.torch._exchange import DTYPES
 from plait.torch._ops import RULES, Call, Faults
 from plait.torch._source import caller_at
+
+aten = torch.ops.aten
+
+# These repeat what tracing has established.
+ASSERTIONS = (aten._assert_tensor_metadata.default, aten._assert_scalar.default)
 
 
 def _conform(result: Any, example: Any) -> Any:
@@ -28,9 +34,12 @@ def raise_faults(faults: Faults) -> None:
 
 
 class Recording:
-    def __init__(self, values: dict[Node, Any], overwritten: Mapping[Node, Node]) -> None:
-        """`overwritten` has the input that a node's value will replace, if any."""
-        self.values, self.overwritten = values, overwritten
+    def __init__(
+        self, values: dict[Node, Any], overwritten: Mapping[Node, Node], checks: bool = True
+    ) -> None:
+        """`overwritten` has the input that a node's value will replace, if any. With `checks`,
+        PyTorch's errors are gathered in `faults`."""
+        self.values, self.overwritten, self.checks = values, overwritten, checks
         self.faults: Faults = {}
 
     def add(self, nodes: Iterable[Node]) -> None:
@@ -42,9 +51,23 @@ class Recording:
                 old = self.values[self.overwritten[node]]
                 self.values[node] = plait.where(has_failed, old, self.values[node])
 
+    def add_graph(self, module: GraphModule, operands: Sequence[Any]) -> Any:
+        """Records a whole graph, all of whose nodes are recordable, and returns its results."""
+        graph = module.graph
+        self.values.update(zip(graph.find_nodes(op="placeholder"), operands, strict=True))
+        for node in graph.find_nodes(op="get_attr"):
+            self.values[node] = operator.attrgetter(node.target)(module)
+        self.add(x for x in graph.nodes if x.op == "call_function" and x.target not in ASSERTIONS)
+        return map_arg(graph.output_node().args[0], self.values.__getitem__)
+
     def _record(self, node: Node) -> Any:
         args, kwargs = map_arg((node.args, node.kwargs), self.values.__getitem__)
         if node.target is operator.getitem:
             return args[0][args[1]]
-        result = RULES[node.target].record(Call(node, self.faults), *args, **kwargs)
+        if node.target is aten.sym_size.int:
+            return args[0].shape[args[1]]
+        if node.target not in RULES:
+            return node.target(*args, **kwargs)
+        call = Call(node, self.faults if self.checks else None)
+        result = RULES[node.target].record(call, *args, **kwargs)
         return _conform(result, node.meta["val"])

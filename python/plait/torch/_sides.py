@@ -12,8 +12,10 @@ from torch.fx.experimental.symbolic_shapes import statically_known_true, sym_eq
 from torch.utils._pytree import tree_leaves
 
 from plait.torch._exchange import DTYPES
-from plait.torch._ops import RULES
+from plait.torch._ops.rules import ON_COMPLEX, RULES
 from plait.torch._random import describe_redraws, is_random
+from plait.torch._recording import ASSERTIONS
+from plait.torch._symbols import take_sizes_from_inputs
 
 aten = torch.ops.aten
 
@@ -73,15 +75,23 @@ def find_overwritten_inputs(inputs: Iterable[Node], nodes: set[Node]) -> dict[No
 def _suits_plait(node: Node) -> bool:
     node = _producer(node)
     rule = RULES.get(node.target) if node.op == "call_function" else None
+    tensors = [tensor for each in (node, *node.all_input_nodes) for tensor in _tensors_of(each)]
+    takes_complex = getattr(node.target, "overloadpacket", None) in ON_COMPLEX
     return (
         rule is not None
+        and all(x.dtype in DTYPES and x.is_cpu and x.layout == torch.strided for x in tensors)
+        and (takes_complex or not any(x.is_complex() for x in tensors))
         and rule.applies(node)
-        and all(
-            tensor.dtype in DTYPES and tensor.is_cpu and tensor.layout == torch.strided
-            for each in (node, *node.all_input_nodes)
-            for tensor in _tensors_of(each)
-        )
     )
+
+
+def is_recordable(node: Node) -> bool:
+    """Whether it can be part of a graph that Plait takes whole, with the arithmetic of its sizes."""
+    if node.op == "get_attr":
+        return not _tensors_of(node)
+    if node.op != "call_function" or node.target in (*ASSERTIONS, aten.sym_size.int):
+        return True
+    return _suits_plait(node) or not any(map(_tensors_of, (node, *node.all_input_nodes)))
 
 
 def _repeat_views_for_torch(graph: Graph, in_torch: set[Node]) -> None:
@@ -110,6 +120,7 @@ def _falls_back(node: Node) -> bool:
     return (
         node.op == "call_function"
         and node.target not in (operator.getitem, aten.copy_.default, *_BLANKS, *_ON_MEMORY)
+        and aten._linalg_check_errors.default not in node.args
         and bool(_tensors_of(node))
         and not is_random(_producer(node))
         and not _is_view(node)
@@ -123,6 +134,7 @@ def split_into_stages(graph: Graph) -> tuple[list[Stage], list[str]]:
     ):
         graph.erase_node(node)
     describe_redraws(graph)
+    take_sizes_from_inputs(graph)
     in_torch = {node for node in graph.nodes if not _suits_plait(node)}
     _repeat_views_for_torch(graph, in_torch)
 

@@ -10,7 +10,8 @@ extern "C" {
 #endif
 
 enum {
-  /* Arenas, constants, scratch memory and shards all start at a multiple of this. */
+  /* Arenas, constants, scratch memory and results all start at a multiple of this. An argument
+   * need only have its elements aligned. */
   PLAIT_BUFFER_ALIGNMENT = 64
 };
 

@@ -16,7 +16,8 @@ using ExpectedType =
     absl::FunctionRef<std::optional<DType>(const std::string &name, size_t position)>;
 
 /// Reads the array of a .npy file, or those of a .npz file: either arr_0, arr_1... by number, or
-/// arrays with names. Any element order, byte order and compression will do.
+/// arrays with names. Any element order, byte order and compression will do. A file that is named
+/// .safetensors or .safetensors.index.json is read as that.
 ///
 /// NumPy saves the types that it lacks as raw bytes. Two are read as BF16. One is read as the
 /// `expected` type, which must then be one of those types.

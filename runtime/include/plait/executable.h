@@ -25,6 +25,8 @@ struct RunOptions {
   /// but one that is donated to that result. On one device, runDonating writes a result there,
   /// unless it takes over an argument's own memory.
   std::vector<std::shared_ptr<void>> resultMemory;
+  /// The size of each dynamic dimension. If this is empty, they follow from the arguments' shapes.
+  Shape dimensionSizes;
 };
 
 struct RunResult {
@@ -46,6 +48,9 @@ struct EnqueuedRun {
 /// A mesh must be open and have deviceCount() devices. Arguments must have the types of
 /// arguments(); one with another placement is resharded first. They are never changed, and may
 /// repeat. After any error those that were not donated are intact, and the next run is unaffected.
+///
+/// A program with dynamic dimensions takes arguments of any of their sizes, and gives results to
+/// match. It donates nothing, cannot run as replicas, and is done when enqueue() returns.
 class Executable {
 public:
   /// Checks `plan`, and binds its routines.
@@ -54,6 +59,7 @@ public:
   int64_t deviceCount() const;
   const std::vector<Port> &arguments() const;
   const std::vector<Port> &results() const;
+  const std::vector<DynamicDimension> &dimensions() const;
   /// One device's planned memory: its arena, its shards of the arguments and results, and its share
   /// of the scratch memory of a run with that RunOptions::threads.
   int64_t peakBytes(int threads = 0) const;

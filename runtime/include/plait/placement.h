@@ -2,7 +2,7 @@
 #ifndef PLAIT_PLACEMENT_H
 #define PLAIT_PLACEMENT_H
 
-#include "plait/types.h"
+#include "plait/dimensions.h"
 
 namespace plait {
 
@@ -25,12 +25,22 @@ struct Placement {
 
 /// An argument or a result of a program.
 struct Port {
-  ArrayType type; ///< Of the whole array.
+  /// Of the whole array, with each dynamic dimension at its bound.
+  ArrayType type;
   Placement placement;
   /// The sharding in words, as in `[{"data"}, {}]`.
   std::string sharding;
   /// For a donated argument, the result that takes its memory. Otherwise -1.
   int64_t donatedTo = -1;
+  /// An argument's name in the source, or empty.
+  std::string name;
+  /// Empty if the shape is static, and otherwise the size along each dimension.
+  std::vector<SizeFormula> sizes;
+
+  /// The type for these sizes of the program's dynamic dimensions, which must be valid.
+  ArrayType typeAt(std::span<const int64_t> dimensionSizes) const;
+  /// As in "8x64xf32", or "[batch]x64xf32".
+  std::string describeType(std::span<const DynamicDimension> dimensions) const;
 };
 
 } // namespace plait

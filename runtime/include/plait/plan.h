@@ -129,6 +129,9 @@ struct Plan {
   uint64_t fingerprint = 0;
   /// Whether all devices run in this process, even if it is one of several ranks.
   bool isLocal = false;
+  /// The last arguments are the sizes of these, as i64 scalars. The steps see every array at the
+  /// bounds, with undefined padding.
+  std::vector<DynamicDimension> dimensions;
 };
 
 } // namespace plait::runtime

@@ -90,7 +90,7 @@ func.func @uncounted(%x: tensor<f32>, %more: tensor<i1>) -> tensor<f32> {
 // -----
 
 func.func @routine(%x: tensor<f32>) -> tensor<f32> {
-  // expected-error @+1 {{cannot differentiate routine: it has no gradient rule}}
+  // expected-error @+1 {{cannot differentiate routine: f has no gradient rule}}
   %y = plait.routine "f"(%x) [] batch_rank = 0 : (tensor<f32>) -> tensor<f32>
   %g = autodiff.gradient %y by %x : (tensor<f32>, tensor<f32>) -> tensor<f32>
   return %g : tensor<f32>

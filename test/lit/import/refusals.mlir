@@ -50,7 +50,7 @@ func.func @main(%x: tensor<2x3xf32>) {
 // -----
 
 func.func @main(%x: tensor<2x3xf32>) {
-  // expected-error @+1 {{dynamic shapes are not supported: 'tensor<?xf32>'}}
+  // expected-error @+1 {{nothing says what the sizes of the result 'tensor<?xf32>' are}}
   %0 = stablehlo.reshape %x : (tensor<2x3xf32>) -> tensor<?xf32>
   return
 }
@@ -58,7 +58,7 @@ func.func @main(%x: tensor<2x3xf32>) {
 // -----
 
 func.func @main(%shape: tensor<1xi32>) {
-  // expected-error @+1 {{output_shape must be known at compile time}}
+  // expected-error @+1 {{output_shape must follow from constants and shapes, and not from data}}
   %0 = stablehlo.dynamic_iota %shape, dim = 0 : (tensor<1xi32>) -> tensor<4xf32>
   return
 }

@@ -2,9 +2,9 @@
 // RUN: split-file %s %t
 
 // RUN: not plait-run %t/newer.mlir 2>&1 | FileCheck %s --check-prefix=NEWER
-// NEWER: this module has format version 2 : i64, but this Plait reads versions 1 to 1
+// NEWER: this module has format version 3 : i64, but this Plait reads versions 1 to 2
 //--- newer.mlir
-module attributes {plait.version = 2} {
+module attributes {plait.version = 3} {
   func.func @main() -> tensor<f32> {
     %0 = plait.not_yet_invented : tensor<f32>
     return %0 : tensor<f32>

@@ -9,10 +9,18 @@ namespace plait {
 /// The type that NumPy gives to an operation on tensors of these types.
 DType promoteTypes(DType a, DType b);
 
-/// From float to integer, this truncates and saturates, and NaN gives 0.
+/// From float to integer, this truncates and saturates, and NaN gives 0. From complex to real, it
+/// drops the imaginary part.
 Tensor astype(const Operand &x, DType dtype);
 /// The same bits as another type of the same width.
 Tensor bitcast(const Operand &x, DType dtype);
+
+/// The number re + i im. Two plain numbers give a plain complex number.
+Tensor makeComplex(const Operand &re, const Operand &im);
+Tensor real(const Operand &x);
+Tensor imag(const Operand &x);
+Tensor conj(const Operand &x);
+Tensor angle(const Operand &x);
 
 Tensor negative(const Operand &x);
 Tensor abs(const Operand &x);
@@ -49,6 +57,16 @@ Tensor arcsinh(const Operand &x);
 Tensor arccosh(const Operand &x);
 Tensor arctanh(const Operand &x);
 Tensor erf(const Operand &x);
+Tensor erfc(const Operand &x);
+Tensor erfinv(const Operand &x);
+Tensor lgamma(const Operand &x);
+Tensor digamma(const Operand &x);
+Tensor polygamma(const Operand &order, const Operand &x);
+/// Hurwitz's: the sum of (q + k)^-s over k from 0.
+Tensor zeta(const Operand &s, const Operand &q);
+/// The modified Bessel functions of order 0 and 1, times exp(-|x|).
+Tensor i0e(const Operand &x);
+Tensor i1e(const Operand &x);
 Tensor divide(const Operand &x, const Operand &y);
 Tensor arctan2(const Operand &x, const Operand &y);
 Tensor logaddexp(const Operand &x, const Operand &y);

@@ -2,10 +2,16 @@
 
 from plait.torch._ops import (  # noqa: F401
     attention,
+    complex,
     elementwise,
+    grid_sample,
     indexing,
+    linalg,
     reductions,
+    resampling,
     shapes,
+    special,
+    statistics,
     windows,
 )
 from plait.torch._ops.rules import RULES as RULES, Call as Call, Faults as Faults

@@ -26,7 +26,7 @@ def _is_single(x: Any) -> bool:
     return not isinstance(x, Tensor) or x.size == 1
 
 
-def _register(names: str, function: Callable[..., Tensor]) -> None:
+def register(names: str, function: Callable[..., Tensor]) -> None:
     """`function` gets its positional arguments as tensors, and the others as they are."""
 
     @rule(names, freezes=True)
@@ -49,7 +49,7 @@ def _clamp(x: Tensor, min: Any = None, max: Any = None) -> Tensor:
     return x if max is None else plait.minimum(x, cast(max, x.dtype))
 
 
-_SAME_NAME = """abs ceil floor trunc reciprocal sqrt rsqrt exp exp2 expm1 log log2 log10 log1p
+_SAME_NAME = """ceil floor trunc reciprocal sqrt rsqrt exp exp2 expm1 log log2 log10 log1p
     sin cos tan sinh cosh tanh erf relu sigmoid silu maximum minimum bitwise_and
     bitwise_or bitwise_xor logical_not logical_and logical_or logical_xor"""
 _OTHERS: dict[str, Callable[..., Tensor]] = {
@@ -81,7 +81,7 @@ _TESTS: dict[str, Callable[..., Tensor]] = {
 }
 
 for _names, _function in ({n: getattr(plait, n) for n in _SAME_NAME.split()} | _OTHERS).items():
-    _register(_names, _function)
+    register(_names, _function)
 for _names, _function in _TESTS.items():
     _register_test(_names, _function)
 
@@ -148,7 +148,7 @@ def _fmod(call: Call, dividend: Any, divisor: Any) -> Tensor:
 def _power(call: Call, x: Any, exponent: Any) -> Tensor:
     base = _operand(call, x)
     if not isinstance(exponent, Tensor):
-        if exponent < 0 and not is_float(base.dtype):
+        if not is_float(base.dtype) and exponent < 0:
             raise RuntimeError(f"{call.node.target}: an integer has no negative powers")
         shortcuts: dict[float, Callable[[], Tensor]] = {
             2: lambda: base * base,

@@ -1,5 +1,6 @@
 """Reads and updates at positions that tensors give."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,10 +9,10 @@ from torch.fx import Node
 
 import plait
 from plait import Tensor
-from plait.torch._ops.rules import Call, along, at, cast, has_dimensions, rule, widen
+from plait.torch._ops.rules import Call, along, at, cast, has_dimensions, is_float, rule, widen
 
 _MASKS = (torch.bool, torch.uint8)
-_REDUCERS = {"sum": "add", "prod": "multiply", "amax": "max", "amin": "min"}
+_REDUCERS = {"sum": "add", "mean": "add", "prod": "multiply", "amax": "max", "amin": "min"}
 
 
 def _has_no_mask(node: Node) -> bool:
@@ -124,7 +125,20 @@ def _scatter_add(call: Call, x: Tensor, dim: int, index: Tensor, values: Tensor)
     return _scatter_reduce(call, x, dim, index, values, "sum")
 
 
-@rule("scatter_reduce.two", applies=lambda node: has_dimensions(node) and node.args[4] in _REDUCERS)
+def _reduce_at(x: Tensor, key: Any, values: Tensor, reduce: str, include_self: bool) -> Tensor:
+    if reduce not in ("amax", "amin"):
+        x, values = widen(x), widen(values)
+    if not include_self:
+        # An extreme may start from any of its values.
+        x = x.at[key].set({"sum": 0, "mean": 0, "prod": 1}.get(reduce, values))
+    result: Tensor = getattr(x.at[key], _REDUCERS[reduce])(values)
+    if reduce != "mean":
+        return result
+    counts = plait.maximum(plait.full(x.shape, int(include_self), "int64").at[key].add(1), 1)
+    return result / counts.astype(x.dtype) if is_float(x.dtype) else result // counts
+
+
+@rule("scatter_reduce.two", applies=has_dimensions)
 def _scatter_reduce(
     call: Call,
     x: Tensor,
@@ -136,11 +150,56 @@ def _scatter_reduce(
 ) -> Tensor:
     if not index.size:
         return x
-    key, values = _grid(call, x, dim, index), _corner(values, index.shape)
-    if reduce in ("sum", "prod"):
-        x, values = widen(x), widen(values)
-    if not include_self:
-        # An extreme may start from any of its values.
-        x = x.at[key].set({"sum": 0, "prod": 1}.get(reduce, values))
-    result: Tensor = getattr(x.at[key], _REDUCERS[reduce])(values)
-    return result
+    key = _grid(call, x, dim, index)
+    return _reduce_at(x, key, _corner(values, index.shape), reduce, include_self)
+
+
+@rule("scatter.reduce scatter.value_reduce", applies=has_dimensions)
+def _scatter_by(call: Call, x: Tensor, dim: int, index: Tensor, values: Any, reduce: str) -> Tensor:
+    reduce = "sum" if reduce == "add" else "prod"
+    values = values if isinstance(values, Tensor) else plait.full(index.shape, values, x.dtype)
+    return _scatter_reduce(call, x, dim, index, values, reduce)
+
+
+@rule("index_reduce.default", applies=has_dimensions)
+def _index_reduce(
+    call: Call,
+    x: Tensor,
+    dim: int,
+    index: Tensor,
+    values: Tensor,
+    reduce: str,
+    include_self: bool = True,
+) -> Tensor:
+    return _reduce_at(x, _slices(call, x, dim, index), values, reduce, include_self)
+
+
+@rule("put.default")
+def _put(call: Call, x: Tensor, index: Tensor, values: Tensor, accumulate: bool = False) -> Tensor:
+    place = x.reshape(-1).at[call.check_index(index.reshape(-1), x.size, wraps=True)]
+    return (place.add if accumulate else place.set)(values.reshape(-1)).reshape(x.shape)
+
+
+def _ranks_in(mask: Tensor, shape: Sequence[int]) -> tuple[Tensor, Tensor]:
+    """A mask as one row, and how many of its elements are set before each."""
+    row = plait.broadcast_to(mask, shape).reshape(-1)
+    return row, row.astype("int64").cumsum(0) - row.astype("int64")
+
+
+@rule("masked_scatter.default")
+def _masked_scatter(call: Call, x: Tensor, mask: Tensor, source: Tensor) -> Tensor:
+    x = plait.where(mask, x, x)
+    row, ranks = _ranks_in(mask, x.shape)
+    call.raise_if(row & (ranks >= source.size), RuntimeError, "the source has too few elements")
+    if source.size == 0:
+        return x
+    taken = source.reshape(-1)[plait.minimum(ranks, source.size - 1)]
+    return plait.where(mask, taken.reshape(x.shape), x)
+
+
+@rule("masked_scatter_backward")
+def _masked_scatter_backward(call: Call, gradient: Tensor, mask: Tensor, shape: Any) -> Tensor:
+    (row, ranks), size = _ranks_in(mask, gradient.shape), math.prod(shape)
+    places = plait.where(row, plait.minimum(ranks, size), size)
+    spread = plait.zeros(size + 1, gradient.dtype).at[places].set(gradient.reshape(-1))
+    return spread[:size].reshape(shape)

@@ -24,7 +24,8 @@ class Call:
     """A rule's first argument. The others are the op's, with lazy tensors for PyTorch's."""
 
     node: Node
-    faults: Faults
+    # Without any, indices are left to Plait's own checks.
+    faults: Faults | None
 
     @property
     def dtype(self) -> DType:
@@ -34,16 +35,22 @@ class Call:
 
     def raise_if(self, condition: Tensor, error: type[Exception], message: str) -> None:
         """Has the run raise the error if any element of `condition` holds."""
+        if self.faults is None:
+            return
         key, fault = (error, f"{self.node.target}: {message}"), condition.any()
         self.faults[key] = self.faults[key] | fault if key in self.faults else fault
 
     def check_index(self, index: Tensor, size: int, wraps: bool = False) -> Tensor:
         """Has the run raise IndexError if PyTorch would. Returns the index, clipped."""
         wide, least = index.astype("int64"), -size if wraps else 0
+        if self.faults is None:
+            return wide if wraps else plait.where(wide < 0, wide - size, wide)
+        # One message must serve all the sizes of a dynamic dimension.
+        shape = [n for x in self.node.all_input_nodes[:1] for n in x.meta["val"].shape]
+        is_fixed = size in [n for n in shape if isinstance(n, int)]
+        place = f"a dimension of size {size}" if is_fixed else "its dimension"
         self.raise_if(
-            (wide < least) | (wide >= size),
-            IndexError,
-            f"an index is out of range for a dimension of size {size}",
+            (wide < least) | (wide >= size), IndexError, f"an index is out of range for {place}"
         )
         return plait.clip(wide, least, size - 1)
 
@@ -58,6 +65,12 @@ class Rule:
 
 
 RULES: dict[Any, Rule] = {}
+# The ops, each with all its overloads, whose rules hold for complex numbers too.
+ON_COMPLEX: set[Any] = set()
+
+
+def allow_complex(names: str) -> None:
+    ON_COMPLEX.update(getattr(torch.ops.aten, name) for name in names.split())
 
 
 def rule(
@@ -106,7 +119,7 @@ def cast(x: Any, dtype: DType) -> Tensor:
     if isinstance(x, int) and dtype.kind in "iu":
         x = int(numpy.array(x).astype(dtype))
     elif isinstance(x, Tensor) and is_float(x.dtype) and dtype.kind in "iu":
-        return _truncate(x, dtype)
+        return _truncate(x.real, dtype)
     return plait.astype(x, dtype)
 
 

@@ -176,3 +176,12 @@ def _arange(call: Call, start: Any, end: Any, step: Any = 1, **_: object) -> Ten
     if (start, step) == (0, 1):
         return steps
     return steps * cast(step, steps.dtype) + cast(start, steps.dtype)
+
+
+@rule("unfold")
+def _unfold(call: Call, x: Tensor, dim: int, size: int, step: int) -> Tensor:
+    if x.ndim == 0:
+        return x.reshape(1)[:size]
+    starts = plait.arange((x.shape[dim] - size) // step + 1) * step
+    windows = plait.take(x, starts[:, None] + plait.arange(size), dim)
+    return plait.moveaxis(windows, dim % x.ndim + 1, -1)

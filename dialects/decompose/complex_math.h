@@ -1,13 +1,11 @@
 // Functions of complex numbers, as formulas on their parts.
-#ifndef PLAIT_PASSES_IMPORT_COMPLEX_MATH_H
-#define PLAIT_PASSES_IMPORT_COMPLEX_MATH_H
+#ifndef PLAIT_DIALECTS_DECOMPOSE_COMPLEX_MATH_H
+#define PLAIT_DIALECTS_DECOMPOSE_COMPLEX_MATH_H
 
+#include "dialects/decompose/complex_tensor.h"
 #include "dialects/decompose/expression.h"
-#include "passes/import/tensor.h"
 
-namespace mlir::plait::importer {
-
-using namespace decompose;
+namespace mlir::plait::decompose {
 
 struct Complex {
   Expr re, im;
@@ -65,6 +63,6 @@ Complex pairInDouble(Complex x, Complex y) {
   return kFunction(wide, y.to(f64)).to(x.re.element());
 }
 
-} // namespace mlir::plait::importer
+} // namespace mlir::plait::decompose
 
 #endif

@@ -1,8 +1,8 @@
-#include "passes/import/complex_math.h"
+#include "dialects/decompose/complex_math.h"
 
 #include "dialects/decompose/elementary.h"
 
-namespace mlir::plait::importer {
+namespace mlir::plait::decompose {
 namespace {
 
 using std::numbers::ln2;
@@ -262,4 +262,4 @@ Complex atanh(Complex z) {
 
 Complex atan(Complex z) { return overI(atanh(timesI(z))); }
 
-} // namespace mlir::plait::importer
+} // namespace mlir::plait::decompose

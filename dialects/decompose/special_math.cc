@@ -1,9 +1,9 @@
 // Polynomials are not tabulated: they are fitted on the spot, to the C library's long double.
-#include "passes/import/special_math.h"
+#include "dialects/decompose/special_math.h"
 
 #include <cmath>
 
-namespace mlir::plait::importer {
+namespace mlir::plait::decompose {
 namespace {
 
 using Wide = long double;
@@ -147,6 +147,13 @@ Expr polygamma(Expr order, Expr x) {
   return select((order >= 0) & isWhole(order), result, kNan);
 }
 
+Expr scaledBesselI0(Expr x) {
+  Expr size = abs(x);
+  Expr near = sumByRatios(x * x, 38, [](Wide k) { return 1 / (4 * k * k); });
+  Expr far = sumByRatios(1 / size, 26, [](Wide k) { return (2 * k - 1) * (2 * k - 1) / (8 * k); });
+  return select(size <= 20, near * exp(-size), far / std::sqrt(2 * kPi) / sqrt(size));
+}
+
 Expr scaledBesselI1(Expr x) {
   Expr size = abs(x);
   Expr near = sumByRatios(x * x, 38, [](Wide k) { return 1 / (4 * k * (k + 1)); });
@@ -156,4 +163,4 @@ Expr scaledBesselI1(Expr x) {
                 copySign(far / std::sqrt(2 * kPi) / sqrt(size), x));
 }
 
-} // namespace mlir::plait::importer
+} // namespace mlir::plait::decompose

@@ -1,12 +1,10 @@
 // Special functions, as formulas.
-#ifndef PLAIT_PASSES_IMPORT_SPECIAL_MATH_H
-#define PLAIT_PASSES_IMPORT_SPECIAL_MATH_H
+#ifndef PLAIT_DIALECTS_DECOMPOSE_SPECIAL_MATH_H
+#define PLAIT_DIALECTS_DECOMPOSE_SPECIAL_MATH_H
 
 #include "dialects/decompose/expression.h"
 
-namespace mlir::plait::importer {
-
-using namespace decompose;
+namespace mlir::plait::decompose {
 
 // These take f32 or f64.
 Expr erfc(Expr x);
@@ -18,9 +16,10 @@ Expr digamma(Expr x);
 Expr polygamma(Expr order, Expr x);
 /// Hurwitz's: the sum of (q + k)^-s over k from 0.
 Expr zeta(Expr s, Expr q);
-/// I1(x) * exp(-|x|)
+/// I0(x) and I1(x), times exp(-|x|).
+Expr scaledBesselI0(Expr x);
 Expr scaledBesselI1(Expr x);
 
-} // namespace mlir::plait::importer
+} // namespace mlir::plait::decompose
 
 #endif

@@ -1,0 +1,32 @@
+// The safetensors format. A file is the length of a JSON header, as 8 little-endian bytes, the
+// header, and then the data. The header gives each tensor's dtype, shape and data_offsets, which
+// cover the data exactly.
+#ifndef PLAIT_RUNTIME_FILES_SAFETENSORS_H
+#define PLAIT_RUNTIME_FILES_SAFETENSORS_H
+
+#include "plait/array.h"
+
+#include <map>
+
+namespace plait::runtime {
+
+struct Safetensors {
+  using Metadata = std::map<std::string, std::string>;
+
+  /// They lie in the mapped file, perhaps unaligned. Copy them out soon: the file may change.
+  std::vector<std::pair<std::string, Array>> tensors;
+  /// The format allows only strings. Any other value is kept as its JSON text.
+  Metadata metadata;
+};
+
+/// Maps a file, or if its name ends in .json, the files beside it that such an index lists.
+absl::StatusOr<Safetensors> mapSafetensors(const std::string &path);
+
+/// All that comes before the data of these tensors, which follow in this order.
+absl::StatusOr<std::string>
+encodeSafetensorsHeader(std::span<const std::pair<std::string, ArrayType>> tensors,
+                        const Safetensors::Metadata &metadata);
+
+} // namespace plait::runtime
+
+#endif
