@@ -2,6 +2,9 @@
 
 add_executable(plait-run-artifact run_artifact.c)
 target_link_libraries(plait-run-artifact PRIVATE plait_runtime)
+
+add_executable(plait-embed embed.c)
+target_link_libraries(plait-embed PRIVATE plait_runtime)
 if(PLAIT_RUNTIME_ONLY)
   return()
 endif()

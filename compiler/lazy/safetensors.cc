@@ -20,12 +20,11 @@ SafetensorsMetadata metadataToKeep(const std::string &path) {
 
 } // namespace
 
-NamedTensors loadSafetensors(const std::string &path, const ShardingChooser &choose,
-                             SafetensorsMetadata *metadata, CallSite) {
+SafetensorsMetadata
+visitSafetensors(const std::string &path,
+                 const std::function<void(const std::string &name, Tensor tensor)> &visit,
+                 const ShardingChooser &choose, CallSite) {
   runtime::Safetensors file = valueOrThrow(runtime::mapSafetensors(path));
-  if (metadata)
-    *metadata = file.metadata;
-  NamedTensors tensors;
   for (const auto &[name, array] : file.tensors) {
     const ArrayType &type = array.type();
     std::optional<Sharding> sharding = choose ? choose(name, type) : std::nullopt;
@@ -34,11 +33,24 @@ NamedTensors loadSafetensors(const std::string &path, const ShardingChooser &cho
            describe(type.shape));
     Placement placement =
         sharding ? sharding->placement() : Placement::replicated(std::ssize(type.shape), 1);
+    std::optional<DeviceArray> copy;
     runWaiting([&] {
-      tensors[name] = recordData(
-          valueOrThrow(DeviceArray::fromHost(ArrayView{type, array.data()}, placement)), sharding);
+      copy = valueOrThrow(DeviceArray::fromHost(ArrayView{type, array.data()}, placement));
     });
+    runtime::releaseMappedPages(array);
+    visit(name, recordData(*std::move(copy), sharding));
   }
+  return file.metadata;
+}
+
+NamedTensors loadSafetensors(const std::string &path, const ShardingChooser &choose,
+                             SafetensorsMetadata *metadata, CallSite) {
+  NamedTensors tensors;
+  SafetensorsMetadata strings = visitSafetensors(
+      path, [&](const std::string &name, Tensor tensor) { tensors[name] = std::move(tensor); },
+      choose);
+  if (metadata)
+    *metadata = std::move(strings);
   return tensors;
 }
 

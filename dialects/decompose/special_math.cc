@@ -125,7 +125,7 @@ Expr digamma(Expr x) {
   return select((x <= 0) & isWhole(x), kNan, select(reflects, reflected, sum));
 }
 
-Expr zeta(Expr s, Expr q) {
+static Expr zetaOfPositive(Expr s, Expr q) {
   // The first terms, and the rest by Euler and Maclaurin's formula.
   Expr far = q + kShift, power = pow(far, -s), term = s / far * 0.5, series = far / (s - 1) + 0.5;
   for (auto [i, number] : llvm::enumerate(kBernoulli)) {
@@ -136,6 +136,14 @@ Expr zeta(Expr s, Expr q) {
   Expr sum = select(equal(power, 0), 0, power * series);
   for (int k : llvm::reverse(llvm::seq(kShift)))
     sum = sum + pow(q + k, -s);
+  return sum;
+}
+
+Expr zeta(Expr s, Expr q) {
+  // The negative terms are those from 1 - part to -q, with the sign of the power.
+  Expr part = q - floor(q), sum = zetaOfPositive(s, select(q < 0, part, q));
+  Expr negative = zetaOfPositive(s, 1 - part) - zetaOfPositive(s, 1 - q);
+  sum = select(q < 0, sum + select(isWhole(s * 0.5), negative, -negative), sum);
   Expr atPole = select(isWhole(s * 0.5), kInfinity, s.like(kNan));
   sum = select(q <= 0, select(isWhole(q), atPole, select(isWhole(s), sum, kNan)), sum);
   return select(equal(s, 1), kInfinity, select(s < 1, kNan, sum));

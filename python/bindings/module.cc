@@ -190,16 +190,18 @@ void bindEvaluation(nb::module_ &m) {
 
   using Choice = std::optional<Sharding>;
   m.def(
-      "_load_safetensors",
-      [](const Path &path, const std::optional<Callable<Choice(std::string, Shape)>> &choose) {
+      "_visit_safetensors",
+      [](const Path &path, const Callable<void(std::string, Tensor)> &visit,
+         const std::optional<Callable<Choice(std::string, Shape)>> &choose) {
         auto chooser = [&](const std::string &name, const ArrayType &type) {
           return choose ? callBack<Choice>(*choose, name, type.shape) : std::nullopt;
         };
-        SafetensorsMetadata metadata;
-        NamedTensors tensors = loadSafetensors(path, chooser, &metadata);
-        return std::pair(tensors, metadata);
+        return visitSafetensors(
+            path,
+            [&](const std::string &name, const Tensor &tensor) { callBack(visit, name, tensor); },
+            chooser);
       },
-      "path"_a, "sharding"_a.none(), AtCaller());
+      "path"_a, "visit"_a, "sharding"_a.none(), AtCaller());
   m.def(
       "_save_safetensors",
       [](const Path &path, const NamedTensors &tensors,

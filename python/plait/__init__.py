@@ -26,6 +26,7 @@ from plait._checkpoints import (
     Checkpoint as Checkpoint,
     load_safetensors as load_safetensors,
     save_safetensors as save_safetensors,
+    visit_safetensors as visit_safetensors,
 )
 from plait._core import *  # noqa: F403
 from plait._nests import (
@@ -36,6 +37,7 @@ from plait._nests import (
     tree_leaves as tree_leaves,
     tree_map as tree_map,
 )
+from plait._quantized import Quantized as Quantized, quantize as quantize
 from plait._transforms import (
     compile as compile,
     cond as cond,

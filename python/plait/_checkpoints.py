@@ -20,7 +20,17 @@ def load_safetensors(
     sharding: Callable[[str, Sequence[int]], Sharding | None] | None = None,
 ) -> Checkpoint:
     """Reads a file's tensors. sharding(name, shape) says how to split each."""
-    return Checkpoint(*_core._load_safetensors(path, sharding))
+    tensors: dict[str, Tensor] = {}
+    return Checkpoint(tensors, visit_safetensors(path, tensors.__setitem__, sharding))
+
+
+def visit_safetensors(
+    path: str | os.PathLike[str],
+    visit: Callable[[str, Tensor], None],
+    sharding: Callable[[str, Sequence[int]], Sharding | None] | None = None,
+) -> dict[str, str]:
+    """Calls visit(name, tensor) for each tensor before the next is read. Returns the metadata."""
+    return _core._visit_safetensors(path, visit, sharding)
 
 
 def save_safetensors(

@@ -777,9 +777,11 @@ def _export(
 def metrics() -> dict[str, int]:
     """Counts for the whole process."""
 
-def _load_safetensors(
-    path: str | os.PathLike[str], sharding: Callable[[str, Sequence[int]], Sharding | None] | None
-) -> tuple[dict[str, Tensor], dict[str, str]]: ...
+def _visit_safetensors(
+    path: str | os.PathLike[str],
+    visit: Callable[[str, Tensor], None],
+    sharding: Callable[[str, Sequence[int]], Sharding | None] | None,
+) -> dict[str, str]: ...
 def _save_safetensors(
     path: str | os.PathLike[str], tensors: Mapping[str, Tensor], metadata: Mapping[str, str] | None
 ) -> None: ...

@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cstring>
 #include <filesystem>
@@ -192,6 +193,13 @@ absl::Status addIndexed(const std::string &path, Safetensors &all) {
 }
 
 } // namespace
+
+void releaseMappedPages(const Array &tensor) {
+  std::span<const std::byte> bytes = tensor.values<std::byte>();
+  size_t before = reinterpret_cast<uintptr_t>(bytes.data()) % getpagesize();
+  if (!bytes.empty())
+    madvise(const_cast<std::byte *>(bytes.data()) - before, before + bytes.size(), MADV_DONTNEED);
+}
 
 absl::StatusOr<Safetensors> mapSafetensors(const std::string &path) {
   Safetensors all;

@@ -22,6 +22,9 @@ struct Safetensors {
 /// Maps a file, or if its name ends in .json, the files beside it that such an index lists.
 absl::StatusOr<Safetensors> mapSafetensors(const std::string &path);
 
+/// Takes one of those tensors out of the process's resident memory. It can still be read.
+void releaseMappedPages(const Array &tensor);
+
 /// All that comes before the data of these tensors, which follow in this order.
 absl::StatusOr<std::string>
 encodeSafetensorsHeader(std::span<const std::pair<std::string, ArrayType>> tensors,

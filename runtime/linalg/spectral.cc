@@ -94,7 +94,8 @@ struct Svd {
   static bool decomposeTall(Problem &problem, Matrix<T> a, Matrix<R> values, Matrix<T> u,
                             Matrix<T> adjointOfV) {
     int64_t n = a.columns;
-    if (4 * a.rows < 5 * n || n <= kReflectorBlock)
+    // A small one takes the path that gesdd would, and so its vectors have the usual signs.
+    if (n > kReflectorBlock ? 4 * a.rows < 5 * n : a.rows == n || a.rows < n * 11 / 6)
       return decompose(problem, a, values, u, adjointOfV);
     T *taus = problem.temporary<T>(n).data;
     factorQr(problem, a, taus);

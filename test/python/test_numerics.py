@@ -148,6 +148,9 @@ class SpecialFunctions(Checks):
         assert_allclose(pl.lgamma(x).numpy(), [math.lgamma(v) for v in x], rtol=1e-12)
         assert_allclose(pl.i0e(x).numpy(), np.i0(x) * np.exp(-x), rtol=1e-12)
         assert_allclose(pl.erf(pl.erfinv(x / 10)).numpy(), x / 10, rtol=1e-12)
+        for q in (-0.3, -8.6, -40.2):
+            exact = -2 * math.fsum((q + k) ** -3 for k in range(10**5))
+            assert_allclose(pl.polygamma(2, np.float64(q)).item(), exact, rtol=1e-9)
         assert_allclose(pl.zeta(np.float64(2), 1).item(), math.pi**2 / 6, rtol=1e-12)
 
     def test_gradients(self):
@@ -155,3 +158,22 @@ class SpecialFunctions(Checks):
         self.check_gradients(
             [*texts, "xp.polygamma(2, x)", "xp.zeta(3, x)"], rng.uniform(0.2, 0.9, 5)
         )
+
+
+class QuantizedWeights(unittest.TestCase):
+    def test_products_and_rows_are_those_of_the_rounded_matrix(self):
+        for bits, outputs in ((8, 50), (4, 50), (4, 192)):
+            matrix = draw((outputs, 96), "f4")
+            matrix[3] = 0
+            quantized = pl.quantize(matrix, bits)
+            rounded = quantized.dequantize().numpy()
+            self.assertEqual(quantized.codes.numpy().nbytes, matrix.size * bits // 8)
+            self.assertLess(abs(rounded - matrix).max(), abs(matrix).max() * 2.1 / 2**bits)
+            assert_allclose(quantized.take(pl.tensor([[49, 3]])).numpy(), rounded[[[49, 3]]])
+            for shape in ((96,), (3, 96), (2, 9, 96)):
+                x = draw(shape, "f4")
+                assert_allclose(quantized.linear(pl.tensor(x)).numpy(), x @ rounded.T, atol=1e-4)
+
+    def test_refusals(self):
+        self.assertRaisesRegex(ValueError, "divide 40", pl.quantize, np.ones((4, 40)), 4)
+        self.assertRaisesRegex(ValueError, "8 or 4 bits", pl.quantize, np.ones((4, 32)), 3)

@@ -3,8 +3,10 @@
 import unittest
 
 import torch
+import transformers
 from pretrained import MODELS, load
 from torch.testing import assert_close
+from torch_checks import embed_from_c
 
 import plait
 
@@ -36,6 +38,27 @@ class Pretrained(unittest.TestCase):
             print(f"{name}, {way}: differs by {(actual - expected).abs().max():.2g}", flush=True)
             assert_close(actual, expected, rtol=0, atol=1e-3)
         self.assertIn("devices: 4", plait.explain())
+
+    @torch.no_grad()
+    def test_an_exported_encoder_runs_from_c(self):
+        model = transformers.AutoModel.from_pretrained(
+            "sentence-transformers/all-MiniLM-L6-v2"
+        ).eval()
+        model.pooler = None
+        requests = [torch.randint(1000, 20000, (1, length)) for length in (7, 100, 512)]
+        expected = [model(tokens)[0].flatten() for tokens in requests]
+        assert_close(embed_from_c(model, requests, 512), expected, rtol=0, atol=1e-4)
+
+    def test_generating_compiles_nothing_after_the_third_token(self):
+        name = "HuggingFaceTB/SmolLM2-135M-Instruct"
+        model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
+        prompt = transformers.AutoTokenizer.from_pretrained(name)(
+            ["A compiler is"], return_tensors="pt"
+        )
+        expected, before = model.generate(**prompt), plait.metrics()["compiles"]
+        model.forward = compiled(model.forward)
+        assert_close(model.generate(**prompt), expected)
+        self.assertLessEqual(plait.metrics()["compiles"] - before, 3)
 
     def test_gradients_of_a_fine_tuning_step(self):
         model, tokens = load("distilbert", batch=2)

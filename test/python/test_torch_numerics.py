@@ -44,7 +44,7 @@ class Numerics(TorchTest):
     def test_spectra(self):
         def function(a):
             square = a @ a.mT
-            vectors = linalg.eigh(square)[1], linalg.qr(a.mT)[0], linalg.svd(a, False)[2]
+            vectors = linalg.eigvalsh(square), linalg.qr(a.mT)[0], linalg.svd(a.mT, False)[2]
             return *(x.abs() for x in vectors), linalg.pinv(a), linalg.eigvals(square).real.amax(-1)
 
         self.compare(function, *doubles((2, 3, 5)))

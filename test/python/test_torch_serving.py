@@ -1,6 +1,5 @@
 """PyTorch's symbolic sizes, frozen weights that graphs share, and exported modules."""
 
-import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -9,12 +8,10 @@ import numpy as np
 import torch
 from torch.nn import functional
 from torch.testing import assert_close
-from torch_checks import TorchTest
+from torch_checks import TOOLS, TorchTest, embed_from_c
 
 import plait
 import plait.torch
-
-TOOLS = Path(os.environ["PLAIT_TOOLS"])
 
 
 class Encoder(torch.nn.Module):
@@ -129,6 +126,12 @@ class Export(TorchTest):
             assert_close(self.run_file(tokens), self.model(tokens), rtol=1e-4, atol=1e-5)
         self.assertRaisesRegex(RuntimeError, "length", self.run_file, torch.ones(1, 65).long())
         self.assertRaisesRegex(RuntimeError, "out of", self.run_file, torch.full((2, 3), 50))
+
+    def test_from_c(self):
+        requests = [torch.randint(1, 50, (1, length)) for length in (9, 1, 64)]
+        expected = [self.model(tokens).flatten() for tokens in requests]
+        assert_close(embed_from_c(self.model, requests, 64), expected, rtol=1e-4, atol=1e-5)
+        self.assertRaisesRegex(RuntimeError, "length", embed_from_c, self.model, requests, 32)
 
     def test_static_program(self):
         tokens = torch.randint(1, 50, (2, 9))

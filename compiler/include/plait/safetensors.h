@@ -21,6 +21,13 @@ using ShardingChooser =
 NamedTensors loadSafetensors(const std::string &path, const ShardingChooser &choose = {},
                              SafetensorsMetadata *metadata = nullptr, CallSite = {});
 
+/// The same, but hands over each tensor before the next is read, so that a model can be converted
+/// without ever being in memory whole. Returns the file's metadata.
+SafetensorsMetadata
+visitSafetensors(const std::string &path,
+                 const std::function<void(const std::string &name, Tensor tensor)> &visit,
+                 const ShardingChooser &choose = {}, CallSite = {});
+
 /// Writes whole tensors, so that they load on any mesh. Whatever happens, `path` holds either what
 /// it held before or the complete new file. Under mpirun, every rank calls this and writes its
 /// share. Without `metadata`, that of the file which is replaced is kept.

@@ -45,6 +45,10 @@ class Program:
         # AOTAutograd then passes one list, which a call empties to free saved tensors early.
         self._boxed_call = True
         self.module = module
+        outputs = module.graph.output_node().args[0]
+        for node in set(outputs) - set(outputs[:returned]):
+            if isinstance(node, Node):
+                node.meta["is_only_saved"] = len(node.users) == 1
         stages, lacking = split_into_stages(module.graph)
         _report(lacking, may_fall_back)
         self.arguments = module.graph.find_nodes(op="placeholder")

@@ -15,7 +15,10 @@ _ZEROS, _BORDER, _REFLECTION = range(3)
 def _bring_inside(place: Tensor, size: int, padding: int, aligns: bool) -> Tensor:
     if padding == _REFLECTION:
         low, span = (0.0, size - 1) if aligns else (-0.5, size)
-        place = span - abs(abs(place - low) % (2 * span) - span) + low if span else place * 0
+        distance = abs(place - low) % (2 * span)
+        place = (
+            plait.where(distance < span, distance, 2 * span - distance) + low if span else place * 0
+        )
     if padding == _ZEROS:
         return place
     return plait.where(place <= 0, 0, plait.where(place >= size - 1, size - 1, place))
@@ -25,7 +28,9 @@ def _taps(
     place: Tensor, size: int, mode: int, padding: int, aligns: bool
 ) -> list[tuple[Tensor, Tensor]]:
     """Along one dimension, the positions that are read and their weights."""
-    place = (place + 1) / 2 * (size - 1) if aligns else ((place + 1) * size - 1) / 2
+    # The product is rounded by itself, as in PyTorch. A fused one could choose another neighbour.
+    scaled = ((place + 1).astype("float64") * (size - aligns)).astype(place.dtype)
+    place = scaled / 2 if aligns else (scaled - 1) / 2
     place = place if mode == _CUBIC else _bring_inside(place, size, padding, aligns)
     first = plait.floor(place)
     if mode == _NEAREST:

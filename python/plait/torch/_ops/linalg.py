@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from torch.fx import Node
+from torch.fx.experimental.symbolic_shapes import statically_known_true
 from torch.linalg import LinAlgError
 
 import plait
@@ -120,7 +122,7 @@ def _permutation(pivots: Tensor, size: int) -> Tensor:
     return plait.scan(exchange, rows, exchanges)[0] if pivots.size else rows
 
 
-def _pivots(node: Any) -> bool:
+def _pivots(node: Node) -> bool:
     return bool(node.kwargs.get("pivot", True))
 
 
@@ -230,7 +232,17 @@ def _check_convergence(call: Call, values: Tensor) -> None:
     call.raise_if(plait.isnan(values.real), LinAlgError, cause)
 
 
-@rule("_linalg_eigh")
+def _hides_signs(node: Node, values: int) -> bool:
+    """Each LAPACK gives vectors other signs. Where the model sees them, PyTorch's own computes them."""
+    return all(x.args[1] == values or x.meta.get("is_only_saved") for x in node.users)
+
+
+def _has_usual_signs(node: Node) -> bool:
+    rows, columns = node.all_input_nodes[0].meta["val"].shape[-2:]
+    return statically_known_true(rows >= columns) or _hides_signs(node, values=1)
+
+
+@rule("_linalg_eigh", applies=lambda node: _hides_signs(node, values=0))
 def _eigh(call: Call, a: Tensor, side: str = "L", vectors: bool = True) -> tuple[Tensor, Tensor]:
     values, basis = linalg.eigh(a, "L" if side.upper() == "L" else "U")
     _check_convergence(call, values)
@@ -249,7 +261,7 @@ def _eigenvalues(call: Call, a: Tensor) -> Tensor:
     return _eig(call, a)[0]
 
 
-@rule("_linalg_svd")
+@rule("_linalg_svd", applies=_has_usual_signs)
 def _svd(
     call: Call, a: Tensor, full: bool = False, vectors: bool = True, driver: str | None = None
 ) -> tuple[Tensor, ...]:

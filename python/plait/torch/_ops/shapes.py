@@ -156,7 +156,7 @@ def _scalar(call: Call, value: Any, **_: object) -> Tensor:
     return _full(call, (), value)
 
 
-@rule("empty.memory_format empty_permuted empty_strided")
+@rule("empty.memory_format empty_permuted empty_strided _efficientzerotensor")
 def _empty(call: Call, shape: Sequence[int], *_: object, **__: object) -> Tensor:
     return _full(call, shape, 0)
 
