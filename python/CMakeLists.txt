@@ -14,7 +14,7 @@ nanobind_add_module(plait_python NB_SUPPRESS_WARNINGS NB_DOMAIN plait
   bindings/module.cc
   bindings/numerics.cc
   bindings/tensor.cc
-  bindings/transforms.cc)
+  bindings/transforms.cc bindings/watch.cc)
 target_include_directories(plait_python PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(plait_python PRIVATE plait_lazy)
 # Other extensions in the process have their own LLVM and Abseil, and must not bind to these.

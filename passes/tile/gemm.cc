@@ -63,7 +63,13 @@ GemmTiler::GemmTiler(KernelBuilder &k, const Stage &stage, const GemmView &view,
 }
 
 GemmTiler::Block GemmTiler::blockAt(const IndexExpr &unit, const IndexExpr &kBlock) {
-  Coordinates place = simd::unflatten(unit, units);
+  // A thread takes adjacent units. Where rows may be padding, each must get its share of the real
+  // ones.
+  bool takesColumns = !neededRows.empty();
+  Coordinates place = simd::unflatten(unit, takesColumns ? Dims{units[0], units[2], units[1]}
+                                                         : Dims(llvm::to_vector(units)));
+  if (takesColumns)
+    std::swap(place[1], place[2]);
   return {firstMatrix + place[0],
           Range::part(k.space, rowAxis, units[1], place[1]),
           Range::part(k.space, columnAxis, units[2], place[2]),

@@ -84,6 +84,7 @@ void bindFunctions(nb::module_ &module, nb::class_<Tensor> &tensor);
 /// What plait.fft and plait.linalg are made of.
 void bindNumerics(nb::module_ &module);
 void bindTransforms(nb::module_ &module);
+void bindWatch(nb::module_ &module);
 
 } // namespace plait::python
 

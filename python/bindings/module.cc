@@ -233,5 +233,6 @@ NB_MODULE(_core, module) {
   bindFunctions(module, tensor);
   bindNumerics(module);
   bindTransforms(module);
+  bindWatch(module);
   bindEvaluation(module);
 }

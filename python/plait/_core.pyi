@@ -749,6 +749,11 @@ def _cond(
     arg2: Callable[[], Sequence[Tensor]],
     /,
 ) -> list[Tensor]: ...
+
+class _Watch:
+    def __init__(self, capsules: list[object], /) -> None: ...
+    def is_unchanged(self) -> bool: ...
+
 def sync() -> None:
     """Computes every tensor of this thread that is in use."""
 

@@ -124,6 +124,20 @@ class Layers(TorchTest):
             layer = torch.nn.TransformerEncoderLayer(16, 2, 8, batch_first=True, norm_first=first)
             self.compare(lambda x, layer=layer.eval(): layer(x, src_key_padding_mask=hidden), x)
 
+    def test_integer_weights(self):
+        codes, aten = torch.randint(0, 16, (128, 64), dtype=torch.int32), torch.ops.aten
+        packed, narrow = aten._convert_weight_to_int4pack_for_cpu(codes, 1), codes.to(torch.int8)
+
+        def function(x, ranges):
+            return (
+                aten._weight_int4pack_mm_for_cpu(x, packed, 32, ranges),
+                aten._weight_int8pack_mm(x, narrow, ranges[0, :, 0].contiguous()),
+                torch._int_mm(narrow, narrow.T),
+            )
+
+        for rows in (1, 9):
+            self.compare(function, torch.randn(rows, 64) / 9, torch.randn(2, 128, 2) / 9)
+
     def test_control_flow(self):
         def function(x, index):
             y = torch.cond(x.sum() > 0, lambda: x[index].sin(), lambda: x[:2] * 2)

@@ -6,11 +6,15 @@ batch norm, and all that is written through `.data` or NumPy. Inference tensors 
 
 import functools
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch.optim.optimizer import register_optimizer_step_post_hook
+from torch.utils.dlpack import to_dlpack
 from torch.utils.weak import WeakIdKeyDictionary
+
+from plait import _core
 
 # A guess: a sample this large misses a write to 1% of the elements once in 170 times.
 _SAMPLE_SIZE = 512
@@ -18,8 +22,8 @@ _SAMPLE_SIZE = 512
 _MOST_COMPARED_WHOLE = 8 * _SAMPLE_SIZE
 _BITS = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
-# For the storage of each frozen weight, how often an optimizer has stepped it. A sample would miss
-# the step of a sparse gradient.
+# For the storage of each frozen weight, how often an optimizer has stepped it, in a list of
+# one. A sample would miss the step of a sparse gradient.
 _steps = WeakIdKeyDictionary()
 
 
@@ -31,7 +35,7 @@ def _count_step(optimizer: Any, *_: object) -> None:
         for weight in group["params"]:
             is_stepped = weight.grad is not None and weight.layout == torch.strided
             if is_stepped and (storage := weight.untyped_storage()) in _steps:
-                _steps[storage] += 1
+                _steps[storage][0] += 1
 
 
 @functools.cache
@@ -55,19 +59,22 @@ def _sample_of(weight: Any) -> Any:
 
 
 class Snapshot:
-    """The state of a weight at one time. It keeps the weight's address from being used again."""
+    """The state of some weights at one time. It keeps their addresses from being used again."""
 
-    def __init__(self, weight: Any) -> None:
+    def __init__(self, weights: Sequence[Any]) -> None:
         _watch_optimizers()
-        self.storage = weight.untyped_storage()
-        _steps.setdefault(self.storage, 0)
-        self.counts = self._count(weight)
-        self.sample = _sample_of(weight)
-        self.values = self.sample.clone()
+        self.storages = [weight.untyped_storage() for weight in weights]
+        self.steps = [_steps.setdefault(storage, [0]) for storage in self.storages]
+        self.counts = self._count(weights)
+        self.watch = _core._Watch([to_dlpack(_sample_of(weight)) for weight in weights])
 
-    def _count(self, weight: Any) -> object:
-        version = None if weight.is_inference() else weight._version
-        return weight.data_ptr(), version, _steps[self.storage]
+    def _count(self, weights: Sequence[Any]) -> object:
+        return (
+            [weight.data_ptr() for weight in weights],
+            [weight._version for weight in weights if not weight.is_inference()],
+            [steps[0] for steps in self.steps],
+        )
 
-    def matches(self, weight: Any) -> bool:
-        return self._count(weight) == self.counts and bool(self.sample.equal(self.values))
+    def matches(self, weights: Sequence[Any]) -> bool:
+        # The addresses come first: a storage that was resized has left the watched memory.
+        return self._count(weights) == self.counts and self.watch.is_unchanged()

@@ -78,13 +78,13 @@ def _is_view(node: Node) -> bool:
 class _Kept:
     """A tensor that was computed from weights, and what those were then."""
 
-    snapshots: dict[int, Snapshot]
+    snapshot: Snapshot
     tensor: plait.Tensor
 
 
 @dataclasses.dataclass
 class _Prepared:
-    snapshots: list[Snapshot]
+    snapshot: Snapshot
     parts: list[_Kept]
     tensors: list[plait.Tensor]
 
@@ -121,14 +121,13 @@ class Freezing:
     def prepare(self, weights: Sequence[Any]) -> list[plait.Tensor]:
         """The kept tensors for these weights. They are computed again only after a change."""
         known: _Prepared | None = self.prepared.get(weights[0])
-        if known is None or not all(map(Snapshot.matches, known.snapshots, weights)):
-            snapshots = [Snapshot(weight) for weight in weights]
-            parts = self._find_or_compute(weights, snapshots)
-            known = _Prepared(snapshots, parts, [part.tensor for part in parts])
+        if known is None or not known.snapshot.matches(weights):
+            snapshot, parts = Snapshot(weights), self._find_or_compute(weights)
+            known = _Prepared(snapshot, parts, [part.tensor for part in parts])
             self.prepared[weights[0]] = known
         return known.tensors
 
-    def _find_or_compute(self, weights: Sequence[Any], snapshots: list[Snapshot]) -> list[_Kept]:
+    def _find_or_compute(self, weights: Sequence[Any]) -> list[_Kept]:
         recipes: dict[Node, str] = {}
         sources: dict[Node, set[int]] = {}
         for i, (node, x) in enumerate(zip(self.weights, weights, strict=True)):
@@ -142,12 +141,9 @@ class Freezing:
         parts, fresh = [], {}
         for node, panels in self.kept:
             key, tensor = (recipes[node], repr(panels)), tensors.pop(0)
-            part = _shared.get(key)
-            if part is None or not all(
-                part.snapshots[id(weights[i])].matches(weights[i]) for i in sources[node]
-            ):
-                own = {id(weights[i]): snapshots[i] for i in sources[node]}
-                part = fresh[key] = _Kept(own, tensor)
+            part, own = _shared.get(key), sorted((weights[i] for i in sources[node]), key=id)
+            if part is None or not part.snapshot.matches(own):
+                part = fresh[key] = _Kept(Snapshot(own), tensor)
             parts.append(part)
             del tensor
         plait.evaluate([part.tensor for part in parts], faults)

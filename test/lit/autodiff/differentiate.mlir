@@ -123,3 +123,25 @@ func.func @integer_variable(%y: tensor<f32>, %n: tensor<i32>) {
   %g = autodiff.gradient %y by %n : (tensor<f32>, tensor<i32>) -> tensor<i32>
   return
 }
+
+// -----
+
+// A composite has a gradient of its own, and is decomposed afterwards.
+// CHECK-LABEL: @composite
+// CHECK-NOT: autodiff
+// CHECK: plait.unary exp
+// CHECK-NOT: autodiff
+// CHECK: return
+func.func @composite(%x: tensor<f32>) -> tensor<f32> {
+  %y = autodiff.composite "erfc"(%x) : (tensor<f32>) -> tensor<f32>
+  %g = autodiff.gradient %y by %x : (tensor<f32>, tensor<f32>) -> tensor<f32>
+  return %g : tensor<f32>
+}
+
+// -----
+
+func.func @unknown_composite(%x: tensor<f32>) {
+  // expected-error @+1 {{no_such_function}}
+  %y = autodiff.composite "no_such_function"(%x) : (tensor<f32>) -> tensor<f32>
+  return
+}

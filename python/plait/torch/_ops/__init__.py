@@ -7,6 +7,7 @@ from plait.torch._ops import (  # noqa: F401
     grid_sample,
     indexing,
     linalg,
+    quantized,
     reductions,
     resampling,
     shapes,

@@ -130,16 +130,6 @@ def _product(call: Call, x: Tensor, y: Tensor) -> Tensor:
     return x @ y
 
 
-@rule("_int_mm")
-def _integer_product(call: Call, x: Tensor, y: Tensor) -> Tensor:
-    return x.astype("int32") @ y.astype("int32")
-
-
-@rule("_weight_int8pack_mm")
-def _quantized_product(call: Call, x: Tensor, weight: Tensor, scales: Tensor) -> Tensor:
-    return widen(x) @ weight.mT.astype(wide(x.dtype)) * scales
-
-
 @rule("addmm.default baddbmm.default")
 def _add_product(
     call: Call, bias: Tensor, x: Tensor, y: Tensor, beta: Any = 1, alpha: Any = 1
