@@ -92,10 +92,7 @@ class Llama:
             return plait.concatenate([first * cos - second * sin, second * cos + first * sin], -1)
 
         table = self.matrices["embed_tokens"]
-        if isinstance(table, Quantized):
-            x = table.take(tokens)
-        else:
-            x = table[tokens].astype("float32")
+        x = table.take(tokens) if isinstance(table, Quantized) else table[tokens].astype("float32")
         updated = []
         for i, (keys, values) in enumerate(cache):
             y = self._norm(f"layers.{i}.input_layernorm", x)

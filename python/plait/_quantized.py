@@ -19,7 +19,8 @@ class Quantized(NamedTuple):
 
     With 8 bits, `codes` has the matrix's shape and `scales` an entry for each output. With 4 bits,
     `codes` is [panel, group, pair of inputs, output] and `scales` is [panel, group, output]. A byte
-    holds input i of its group in its low half, and input i + group / 2 in its high half, each plus 8.
+    holds input i of its group in its low half, and input i + group / 2 in its high half. Each is
+    stored plus 8.
     """
 
     codes: Tensor

@@ -115,7 +115,7 @@ def compile(
     not: another value is traced anew. What `function` captures is fixed when it is traced,
     and assigning a tensor to it is an error.
 
-    `dynamic` names the axes whose sizes vary, for each of the first arguments and all tensors in it,
+    `dynamic` names the axes whose sizes vary, in all tensors of each of the first arguments,
     as in [{0: "batch", 1: "length"}]. One program then serves a class of sizes, or all up to
     `bounds`, as in {"length": 512}. `function` is traced at several sizes, and must do the same at
     each.

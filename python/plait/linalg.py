@@ -89,7 +89,7 @@ def slogdet(a: Operand) -> SlogdetResult:
 
 
 def qr(a: Operand, mode: Literal["reduced", "complete"] = "reduced") -> QRResult:
-    """An orthonormal Q and an upper triangular R. Complete factors of a tall matrix have no gradient."""
+    """An orthonormal Q and an upper triangular R. A tall matrix's complete ones lack gradients."""
     if mode not in ("reduced", "complete"):
         raise ValueError(f'the mode must be "reduced" or "complete", not {mode!r}')
     return QRResult(*_core._qr(a, mode == "complete"))

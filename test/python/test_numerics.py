@@ -154,7 +154,7 @@ class SpecialFunctions(Checks):
         assert_allclose(pl.zeta(np.float64(2), 1).item(), math.pi**2 / 6, rtol=1e-12)
 
     def test_gradients(self):
-        texts = [f"xp.{name}(x)" for name in "erfc erfinv lgamma digamma i0e i1e".split()]
+        texts = [f"xp.{name}(x)" for name in ("erfc", "erfinv", "lgamma", "digamma", "i0e", "i1e")]
         self.check_gradients(
             [*texts, "xp.polygamma(2, x)", "xp.zeta(3, x)"], rng.uniform(0.2, 0.9, 5)
         )

@@ -122,7 +122,8 @@ class Layers(TorchTest):
         x, hidden = torch.randn(2, 5, 16), torch.arange(5) >= torch.tensor([[3], [5]])
         for first in (False, True):
             layer = torch.nn.TransformerEncoderLayer(16, 2, 8, batch_first=True, norm_first=first)
-            self.compare(lambda x, layer=layer.eval(): layer(x, src_key_padding_mask=hidden), x)
+            layer.eval()
+            self.compare(lambda x, layer=layer: layer(x, src_key_padding_mask=hidden), x)
 
     def test_integer_weights(self):
         codes, aten = torch.randint(0, 16, (128, 64), dtype=torch.int32), torch.ops.aten

@@ -60,9 +60,9 @@ def export(
 ) -> None:
     """Writes `model`, a module or a program of torch.export, to an .mlir file.
 
-    A module is traced on `args`. The program's arguments are the model's inputs and then its weights,
-    each under its name. The weights go to a .safetensors file beside `path`. `dynamic` and `bounds`
-    are as for plait.compile, and every dynamic dimension needs a bound.
+    A module is traced on `args`. The program's arguments are the model's inputs and then its
+    weights, each under its name. The weights go to a .safetensors file beside `path`. `dynamic` and
+    `bounds` are as for plait.compile, and every dynamic dimension needs a bound.
     """
     bounds = bounds or {}
     program = model if isinstance(model, ExportedProgram) else _trace(model, args, dynamic, bounds)
@@ -93,11 +93,11 @@ def export(
         weights[names[node]] = restore(share(weight), None, weight.dtype)
     ranges = _ranges(inputs, dynamic, bounds)
 
-    def shapes_at(sizes: list[int]) -> list[list[int]]:
+    def shapes_at(sizes: Sequence[int]) -> list[list[int]]:
         values = dict(zip(ranges, sizes, strict=True))
         return [[_symbols.evaluate(n, values) for n in _symbols.sizes_of(x)] for x in inputs + used]
 
-    def record(tensors: list[plait.Tensor], _: list[int]) -> list[plait.Tensor]:
+    def record(tensors: Sequence[plait.Tensor], _: object) -> list[plait.Tensor]:
         given = dict(zip(inputs + used, tensors, strict=True))
         operands = [given.get(node, node.meta["val"]) for node in placeholders]
         results = Recording({}, {}, checks=False).add_graph(program.graph_module, operands)

@@ -64,7 +64,7 @@ class _Panels:
 
 
 def _widens(node: Node) -> bool:
-    """Whether it makes a matrix's elements larger. Kernels do that in registers, as they read them."""
+    """Whether it makes a matrix's elements larger. Kernels do that as they read them."""
     example, operands = node.meta["val"], [x.meta["val"] for x in node.all_input_nodes]
     matrices = [x for x in operands if isinstance(x, torch.Tensor) and x.dim() > 1]
     return any(x.itemsize < example.itemsize for x in matrices)
@@ -90,7 +90,7 @@ class _Prepared:
 
 
 # By how each was computed, and from which weights, so that all graphs of a model share them.
-_shared = weakref.WeakValueDictionary[object, _Kept]()
+_shared = weakref.WeakValueDictionary[tuple[str, str], _Kept]()
 
 
 class Freezing:
@@ -103,9 +103,9 @@ class Freezing:
             rule, operands = RULES.get(node.target), node.all_input_nodes
             is_single = isinstance(node.meta["val"], torch.Tensor)
             is_worth_keeping = rule and rule.freezes and is_single and node not in results
-            if is_worth_keeping and operands and all(x in fixed for x in operands):
-                if not _widens(node):
-                    fixed[node] = None
+            is_fixed = operands and all(x in fixed for x in operands)
+            if is_worth_keeping and is_fixed and not _widens(node):
+                fixed[node] = None
         # A view that is not packed is read where its weight lies.
         for node in reversed(nodes):
             is_last = node in fixed and not any(user in fixed for user in node.users)
@@ -152,7 +152,7 @@ class Freezing:
         return parts
 
     def _record(self, weights: Sequence[Any]) -> tuple[list[plait.Tensor], Faults]:
-        """Apart from its caller, since whatever is still referred to there would be computed too."""
+        """Apart from its caller, which would compute whatever is still referred to there."""
         recording = Recording({}, {})
         for node, weight in zip(self.weights, weights, strict=True):
             shared, order = caller_at(node)(take, weight)

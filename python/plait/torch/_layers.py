@@ -62,9 +62,9 @@ def _for_each(function: Callable[..., Any]) -> Callable[..., Any]:
     return apply
 
 
+_SAME_NAME = "abs add div exp lerp mul neg pow reciprocal rsqrt sign sqrt sub"
 _LISTED: dict[str, Callable[..., Any]] = {
-    name: getattr(torch, name)
-    for name in "abs add div exp lerp mul neg pow reciprocal rsqrt sign sqrt sub".split()
+    name: getattr(torch, name) for name in _SAME_NAME.split()
 } | {
     "maximum": torch.clamp_min,
     "minimum": torch.clamp_max,

@@ -76,7 +76,7 @@ class Segment:
         self.freezing = Freezing(nodes, self.weights, self.results)
         self.replay, self.replay_sized = _core._Replays().call, _core._DynamicReplays().call_sized
         self.dimensions = _symbols.Dimensions(self.all_input_nodes, sizes_have_varied)
-        # Tuning and profiles are for one shape, and only a static program updates its inputs in place.
+        # Tuning and profiles are for one shape, and only a static program updates in place.
         self.may_be_dynamic = bool(self.dimensions.places) and not (
             max_autotune or profiles or any(map(_is_large, self.targets))
         )

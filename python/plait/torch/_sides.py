@@ -86,7 +86,7 @@ def _suits_plait(node: Node) -> bool:
 
 
 def is_recordable(node: Node) -> bool:
-    """Whether it can be part of a graph that Plait takes whole, with the arithmetic of its sizes."""
+    """Whether it can be part of a graph that Plait takes whole, with its arithmetic on sizes."""
     if node.op == "get_attr":
         return not _tensors_of(node)
     if node.op != "call_function" or node.target in (*ASSERTIONS, aten.sym_size.int):

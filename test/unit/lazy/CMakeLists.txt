@@ -1,1 +1,1 @@
-plait_gtest(lazy_test laziness_test.cc meshes_test.cc LINKS plait_lazy)
+plait_gtest(lazy_test laziness_test.cc meshes_test.cc numerics_test.cc LINKS plait_lazy)

@@ -233,7 +233,7 @@ def _check_convergence(call: Call, values: Tensor) -> None:
 
 
 def _hides_signs(node: Node, values: int) -> bool:
-    """Each LAPACK gives vectors other signs. Where the model sees them, PyTorch's own computes them."""
+    """Each LAPACK gives vectors other signs, so PyTorch computes those that the model sees."""
     return all(x.args[1] == values or x.meta.get("is_only_saved") for x in node.users)
 
 

@@ -49,7 +49,7 @@ def _normal_quantile(p: Tensor) -> Tensor:
     return plait.where(p < 0.5, -x, x)
 
 
-for _names, _function in {
+_FUNCTIONS: dict[str, Callable[..., Tensor]] = {
     "erfc": plait.erfc,
     "erfinv": plait.erfinv,
     "lgamma": plait.lgamma,
@@ -69,7 +69,8 @@ for _names, _function in {
     "fmax": lambda x, y: plait.where((x > y) | (y != y), x, y),
     "fmin": lambda x, y: plait.where((x < y) | (y != y), x, y),
     "lerp": lambda x, y, w: plait.where(abs(w) < 0.5, x + w * (y - x), y - (y - x) * (1 - w)),
-}.items():
+}
+for _names, _function in _FUNCTIONS.items():
     register(_names, _function)
 
 
