@@ -58,10 +58,11 @@ Value storeLast(GraphBuilder &b, Value x, int64_t dim) {
   return b.transpose(x, order);
 }
 
-/// The same image, with each group's part in one piece, so that neighbouring taps are neighbours.
+/// The same image, with each group's part of a line in one piece, so that neighbouring taps are
+/// neighbours. The copy then reads each line while it is in the cache.
 Value storeByGroup(GraphBuilder &b, Value x) {
-  int64_t groups = rankOf(x) - 2;
-  Dims order = concat(groups, otherDims(rankOf(x), groups));
+  Dims order = dimRange(0, rankOf(x));
+  std::swap(order.end()[-3], order.end()[-2]);
   x = b.transpose(x, order);
   markAsStored(x);
   return b.transpose(x, invertPermutation(order));

@@ -50,14 +50,17 @@ bool emitTransposingLoops(KernelBuilder &k, ValueRange tensors, const Span &span
                           function_ref<void(const Coordinates &, ArrayRef<Lanes>)> sink) {
   Value tensor = tensors[0];
   ArrayRef<int64_t> shape = shapeOf(tensor);
-  int64_t side = std::min<int64_t>(lanes, 8), last = rankOf(tensor) - 1;
+  while (shape.size() > 1 && shape.back() == 1)
+    shape = shape.drop_back();
+  int64_t side = std::min<int64_t>(lanes, 8), last = std::ssize(shape) - 1;
   if (tensors.size() > 1 || !k.mayRepeat() || shape.back() < side)
     return false;
   auto suits = [&](int64_t dim) {
     int64_t slab = llvm::product_of(shape.drop_front(dim));
     if (shape[dim] < side || span.count % slab != 0 || span.first % slab != IndexExpr())
       return false;
-    auto at = llvm::map_to_vector<4>(shape, [&](int64_t size) { return k.unknown(size); });
+    auto at =
+        llvm::map_to_vector<4>(shapeOf(tensor), [&](int64_t size) { return k.unknown(size); });
     at[dim] = k.unknown(shape[dim] / side) * side + k.space.lanes(side);
     return analyzeAccesses(k.space, tensor, at, lanes).isContiguous;
   };
@@ -76,7 +79,7 @@ bool emitTransposingLoops(KernelBuilder &k, ValueRange tensors, const Span &span
   k.forUnits(span.count / slab * unitsInSlab, [&](const IndexExpr &unit) {
     Coordinates at = simd::unflatten(span.first / slab * unitsInSlab + unit, units);
     IndexExpr strip = startOfVector(k, at[across], shape[across], squares * side, 1);
-    at.emplace_back();
+    at.resize(rankOf(tensor));
     k.space.loop(llvm::divideCeilSigned(shape[last], side), [&](const IndexExpr &i) {
       IndexExpr column = startOfVector(k, i, shape[last], side, 1);
       k.space.loop(squares, [&](const IndexExpr &s) {
