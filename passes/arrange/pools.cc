@@ -20,8 +20,10 @@ public:
     given = x;
     while (last > 0 && shapeOf(x)[last] == 1)
       --last;
-    for (auto [along, count] : llvm::zip_equal(window, counts))
-      along.stride = count == 1 && along.inputDilation == 1 ? along.size : along.stride;
+    // A lone window is one run, once all that lies after it is cut off.
+    for (auto [along, count, size] : llvm::zip_equal(window, counts, shapeOf(x)))
+      if (count == 1 && along.inputDilation == 1)
+        std::tie(along.stride, along.high) = std::pair(along.size, along.size - along.low - size);
   }
 
   Value write() {

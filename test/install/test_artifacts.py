@@ -156,8 +156,11 @@ class UnderQemu(ArtifactTest):
     @classmethod
     def setUpClass(cls):
         subprocess.run([HERE.parents[1] / "tools" / "cross_build", BUILD / "aarch64"], check=True)
+        libraries = BUILD / "aarch64" / "target" / "usr" / "lib" / "aarch64-linux-gnu"
         cls.runner = [
             "qemu-aarch64",
+            *("-E", f"LD_LIBRARY_PATH={libraries}"),
+            *("-E", f"PLAIT_LAPACK={libraries}/openblas-pthread/libopenblas.so.0"),
             "-L",
             "/usr/aarch64-linux-gnu",
             BUILD / "aarch64" / "bin" / "plait-run-artifact",

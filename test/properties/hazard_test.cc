@@ -152,6 +152,15 @@ TEST_F(Hazards, PoolsWhoseVectorsAreHalfPadding) {
                pool("10x40x8xi16", {7, 1, 7}, {2, 1, 1}, {3, 0, 1}, {3, 0, 1})});
 }
 
+TEST_F(Hazards, ALoneWindowWhoseStrideWouldLeaveRoomForAnother) {
+  Value x = argument("18x18x7xi32");
+  Dims sizes{10, 17, 1}, strides{20, 1, 1}, low{-1, 3, -1}, high{4, 4, 0}, ones{1, 1, 1};
+  auto op = ReduceWindowOp::create(b, ValueRange(x), ValueRange(b.constant(elementOf(x), 0)), sizes,
+                                   strides, low, high, ones, ones);
+  b.buildCombiner(op.getBody(), x, BinaryKind::Add);
+  expectRight({op.getResult(0)});
+}
+
 TEST_F(Hazards, GradientOfAStridedConvolutionOfOneChannel) {
   Value result = ConvolutionOp::create(b, argument("2x1537x1x8xf32"), argument("3x8x1x1xf32"),
                                        Dims{1}, Dims{0}, Dims{1}, Dims{2}, Dims{1});

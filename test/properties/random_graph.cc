@@ -416,6 +416,9 @@ private:
     Window w = windowOver(shape.size() - 3);
     w.sizes.append({shape.back(), shape.end()[-2], random.among({1, 1, 2, 5, 17})});
     Value filter = tame(like(elementOf(x), w.sizes));
+    // Inserted zeros may or may not be multiplied, so a NaN weight has no one result there.
+    if (llvm::product_of(w.inputDilation) > 1)
+      filter = withoutNaN(filter);
     addProduct(ConvolutionOp::create(b, image, filter, w.strides, w.low, w.high, w.inputDilation,
                                      w.windowDilation));
   }
