@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
-from torch.fx import Node
+from torch.fx import Graph, Node
 from torch.fx.node import map_arg
 
 from plait.torch._segment import Segment
@@ -27,6 +27,17 @@ def _report(lacking: Sequence[str], may_fall_back: bool) -> None:
             warnings.warn(message, RuntimeWarning, stacklevel=1)
 
 
+def _mark_what_is_only_saved(graph: Graph, returned: int | None) -> None:
+    """Marks the nodes that serve the backward pass alone, so that the model never sees them."""
+    output = graph.output_node()
+    seen = set(output.args[0][:returned])
+    for node in reversed(graph.nodes):
+        is_seen = node in seen or (node is not output and node.is_impure())
+        node.meta["is_only_saved"] = not is_seen
+        if is_seen:
+            seen.update(node.all_input_nodes)
+
+
 class Program:
     def __init__(
         self,
@@ -45,10 +56,7 @@ class Program:
         # AOTAutograd then passes one list, which a call empties to free saved tensors early.
         self._boxed_call = True
         self.module = module
-        outputs = module.graph.output_node().args[0]
-        for node in set(outputs) - set(outputs[:returned]):
-            if isinstance(node, Node):
-                node.meta["is_only_saved"] = len(node.users) == 1
+        _mark_what_is_only_saved(module.graph, returned)
         stages, lacking = split_into_stages(module.graph)
         _report(lacking, may_fall_back)
         self.arguments = module.graph.find_nodes(op="placeholder")

@@ -47,6 +47,13 @@ def _magnitude(call: Call, x: Tensor) -> Tensor:
     return abs(x)
 
 
+@rule("sgn")
+def _direction(call: Call, x: Tensor) -> Tensor:
+    if x.dtype.kind == "c":
+        return plait.sign(x)
+    return x if x.dtype == bool else (x > 0).astype(x.dtype) - (x < 0)
+
+
 @rule("angle")
 def _angle(call: Call, x: Tensor) -> Tensor:
     if x.dtype.kind == "c":
@@ -77,7 +84,7 @@ def _to_real(call: Call, x: Tensor, dims: Sequence[int], norm: int, length: int)
 
 allow_complex(
     """complex polar view_as_real view_as_complex _conj _conj_physical conj_physical _neg_view abs
-    angle _fft_c2c _fft_r2c _fft_c2r
+    sgn angle _fft_c2c _fft_r2c _fft_c2r
 
     alias clone detach _to_copy lift_fresh_copy view _unsafe_view permute unsqueeze squeeze expand
     copy repeat flip slice slice_scatter select select_scatter split_with_sizes diagonal

@@ -54,7 +54,7 @@ _SAME_NAME = """ceil floor trunc reciprocal sqrt rsqrt exp exp2 expm1 log log2 l
     bitwise_or bitwise_xor logical_not logical_and logical_or logical_xor"""
 _OTHERS: dict[str, Callable[..., Tensor]] = {
     "neg": plait.negative,
-    "sign sgn": lambda x: (x > 0).astype(x.dtype) - (x < 0) if x.dtype != bool else x,
+    "sign": lambda x: (x > 0).astype(x.dtype) - (x < 0) if x.dtype != bool else x,
     "round.default": plait.round,
     "clamp": _clamp,
     "asin": plait.arcsin,
