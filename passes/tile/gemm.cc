@@ -66,8 +66,8 @@ GemmTiler::Block GemmTiler::blockAt(const IndexExpr &unit, const IndexExpr &kBlo
   // A thread takes adjacent units. Where rows may be padding, each must get its share of the real
   // ones.
   bool takesColumns = !neededRows.empty();
-  Coordinates place = simd::unflatten(unit, takesColumns ? Dims{units[0], units[2], units[1]}
-                                                         : Dims(llvm::to_vector(units)));
+  Coordinates place =
+      simd::unflatten(unit, takesColumns ? Dims{units[0], units[2], units[1]} : units);
   if (takesColumns)
     std::swap(place[1], place[2]);
   return {firstMatrix + place[0],

@@ -10,7 +10,7 @@ from plait._core import Tensor
 # 4-bit weights lie in panels of this many outputs, so that a product streams each panel in order.
 _PANEL = 64
 # Up to this many rows, scaling each group's sum costs less than scaling each weight.
-_FEW_ROWS = 4
+FEW_ROWS = 4
 
 
 class Quantized(NamedTuple):
@@ -54,7 +54,7 @@ class Quantized(NamedTuple):
             raise ValueError(
                 f"linear: needs {2 * groups * pairs} inputs, but the shape is {x.shape}"
             )
-        if x.size > _FEW_ROWS * x.shape[-1]:
+        if x.size > FEW_ROWS * x.shape[-1]:
             return x @ self.dequantize().T
         # A byte is low + 16 * high, so only its low half needs to be taken out.
         grouped, codes = x.reshape(-1, 1, groups, 2, pairs, 1), self.codes.astype("int32")

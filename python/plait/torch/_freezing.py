@@ -18,6 +18,7 @@ from plait.torch._exchange import inverse, restore
 from plait.torch._marks import take
 from plait.torch._ops import RULES, Faults
 from plait.torch._recording import Recording, raise_faults
+from plait.torch._sides import is_view
 from plait.torch._source import caller_at
 
 aten = torch.ops.aten
@@ -70,10 +71,6 @@ def _widens(node: Node) -> bool:
     return any(x.itemsize < example.itemsize for x in matrices)
 
 
-def _is_view(node: Node) -> bool:
-    return getattr(node.target, "is_view", False) is True
-
-
 @dataclasses.dataclass
 class _Kept:
     """A tensor that was computed from weights, and what those were then."""
@@ -109,7 +106,7 @@ class Freezing:
         # A view that is not packed is read where its weight lies.
         for node in reversed(nodes):
             is_last = node in fixed and not any(user in fixed for user in node.users)
-            if is_last and _is_view(node) and not _Panels.suiting(node):
+            if is_last and is_view(node) and not _Panels.suiting(node):
                 del fixed[node]
         self.once = [node for node in nodes if node in fixed]
         self.each_call = [node for node in nodes if node not in fixed]

@@ -40,7 +40,8 @@ def _span(kernel: str, source: str) -> Any:
 
 def _sources_of_symbols(inputs: Sequence[Node]) -> list[Node]:
     """The graph's own arguments for the symbols that `inputs` show only inside formulas."""
-    hidden = [s for s in _symbols.free_symbols(inputs) if s not in _symbols.find_symbols(inputs)]
+    shown = _symbols.find_symbols(inputs)
+    hidden = [symbol for symbol in _symbols.free_symbols(inputs) if symbol not in shown]
     places = _symbols.find_symbols(inputs[0].graph.find_nodes(op="placeholder")) if hidden else {}
     return list(dict.fromkeys(places[symbol][0] for symbol in hidden if symbol in places))
 

@@ -40,7 +40,7 @@ def _producer(node: Node) -> Node:
     return node.args[0] if node.target is operator.getitem else node
 
 
-def _is_view(node: Node) -> bool:
+def is_view(node: Node) -> bool:
     return getattr(_producer(node).target, "is_view", False) is True
 
 
@@ -50,7 +50,7 @@ def with_bases(nodes: Iterable[Any]) -> set[Node]:
     for node in nodes:
         while isinstance(node, Node):
             found.add(node)
-            node = _producer(node).args[0] if _is_view(node) else None
+            node = _producer(node).args[0] if is_view(node) else None
     return found
 
 
@@ -99,7 +99,7 @@ def _repeat_views_for_torch(graph: Graph, in_torch: set[Node]) -> None:
     repeated: dict[Node, Node] = {}
 
     def in_torch_too(node: Node) -> Node:
-        if node in in_torch or not (_is_view(node) or node.target in _BLANKS):
+        if node in in_torch or not (is_view(node) or node.target in _BLANKS):
             return node
         if node not in repeated:
             with graph.inserting_before(node):
@@ -123,7 +123,7 @@ def _falls_back(node: Node) -> bool:
         and aten._linalg_check_errors.default not in node.args
         and bool(_tensors_of(node))
         and not is_random(_producer(node))
-        and not _is_view(node)
+        and not is_view(node)
     )
 
 

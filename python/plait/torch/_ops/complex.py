@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import plait
 from plait import Tensor
 from plait.fft import Norm
+from plait.torch._ops.elementwise import real_sign
 from plait.torch._ops.rules import Call, allow_complex, rule
 
 # PyTorch numbers what a transform is divided by: nothing, the root of its length, or its length.
@@ -49,9 +50,7 @@ def _magnitude(call: Call, x: Tensor) -> Tensor:
 
 @rule("sgn")
 def _direction(call: Call, x: Tensor) -> Tensor:
-    if x.dtype.kind == "c":
-        return plait.sign(x)
-    return x if x.dtype == bool else (x > 0).astype(x.dtype) - (x < 0)
+    return plait.sign(x) if x.dtype.kind == "c" else real_sign(x)
 
 
 @rule("angle")

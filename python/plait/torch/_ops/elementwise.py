@@ -44,6 +44,11 @@ def _register_test(names: str, function: Callable[..., Tensor]) -> None:
         return function(*(cast(x, dtype) for x in operands))
 
 
+def real_sign(x: Tensor) -> Tensor:
+    """To PyTorch, the sign of NaN is 0."""
+    return x if x.dtype == bool else (x > 0).astype(x.dtype) - (x < 0)
+
+
 def _clamp(x: Tensor, min: Any = None, max: Any = None) -> Tensor:
     x = x if min is None else plait.maximum(x, cast(min, x.dtype))
     return x if max is None else plait.minimum(x, cast(max, x.dtype))
@@ -54,7 +59,7 @@ _SAME_NAME = """ceil floor trunc reciprocal sqrt rsqrt exp exp2 expm1 log log2 l
     bitwise_or bitwise_xor logical_not logical_and logical_or logical_xor"""
 _OTHERS: dict[str, Callable[..., Tensor]] = {
     "neg": plait.negative,
-    "sign": lambda x: (x > 0).astype(x.dtype) - (x < 0) if x.dtype != bool else x,
+    "sign": real_sign,
     "round.default": plait.round,
     "clamp": _clamp,
     "asin": plait.arcsin,

@@ -8,11 +8,8 @@ from torch.linalg import LinAlgError
 
 import plait
 from plait import Tensor, _core, linalg
+from plait.linalg import _adjoint
 from plait.torch._ops.rules import Call, allow_complex, rule
-
-
-def _adjoint(a: Tensor) -> Tensor:
-    return a.conj().mT
 
 
 def _diagonal(a: Tensor) -> Tensor:

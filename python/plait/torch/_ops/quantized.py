@@ -5,13 +5,12 @@ from torch.fx import Node
 
 import plait
 from plait import Tensor
+from plait._quantized import FEW_ROWS
 from plait.torch._ops.rules import Call, rule, wide, widen
 
 # PyTorch keeps 4-bit weights as [panel, input, byte]. A panel has this many outputs, of which the
 # first half lie in the low halves of its bytes. Other CPUs, and a narrower last panel, differ.
 _PANEL = {"AVX512": 64, "AVX2": 32}.get(torch.backends.cpu.get_cpu_capability(), 0)
-# Up to this many rows, scaling each group's sum costs less than scaling each weight.
-_FEW_ROWS = 4
 
 
 @rule("_int_mm")
@@ -37,7 +36,7 @@ def _product_with_nibbles(
     codes = codes.reshape(-1, groups, group, _PANEL // 2).astype("int32")
     halves = [(codes & 15).astype(x.dtype), (codes >> 4).astype(x.dtype)]
     scales, offsets = widen(ranges[..., 0]), widen(ranges[..., 1]) - 8 * widen(ranges[..., 0])
-    if len(x) > _FEW_ROWS:
+    if len(x) > FEW_ROWS:
         weights = plait.stack(halves, 3).transpose(1, 2, 0, 3, 4).reshape(groups, group, outputs)
         return x @ (weights * scales[:, None] + offsets[:, None]).reshape(-1, outputs)
     grouped = x.reshape(len(x), 1, groups, group, 1)

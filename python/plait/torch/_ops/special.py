@@ -20,6 +20,11 @@ def _sign_bit(x: Tensor) -> Tensor:
     return (_bits(x) if is_float(x.dtype) else x) < 0
 
 
+def _digamma(x: Tensor) -> Tensor:
+    """PyTorch gives the pole at zero an infinity, of the opposite sign."""
+    return plait.where(x == 0, -1 / x, plait.digamma(x))
+
+
 def _hypotenuse(x: Tensor, y: Tensor) -> Tensor:
     return abs(plait.make_complex(x, y))
 
@@ -53,7 +58,7 @@ _FUNCTIONS: dict[str, Callable[..., Tensor]] = {
     "erfc": plait.erfc,
     "erfinv": plait.erfinv,
     "lgamma": plait.lgamma,
-    "digamma": lambda x: plait.where(x == 0, -1 / x, plait.digamma(x)),
+    "digamma": _digamma,
     "special_i0e": plait.i0e,
     "special_i1e": plait.i1e,
     "i0 special_modified_bessel_i0": _unscaled(plait.i0e),
@@ -77,7 +82,7 @@ for _names, _function in _FUNCTIONS.items():
 @rule("polygamma")
 def _polygamma(call: Call, order: int, x: Tensor) -> Tensor:
     x = cast(x, wide(call.dtype))
-    return plait.polygamma(order, x) if order else plait.where(x == 0, -1 / x, plait.digamma(x))
+    return plait.polygamma(order, x) if order else _digamma(x)
 
 
 @rule("signbit")
