@@ -21,20 +21,50 @@ using Json = nlohmann::json;
 
 constexpr uint64_t kLengthBytes = 8, kMaxHeaderBytes = 100'000'000;
 constexpr int kMaxNesting = 16;
-constexpr const char *kMetadataKey = "__metadata__";
+constexpr const char *kMetadataKey = "__metadata__", *kOwnTypeKey = "plait_dtype";
+/// Two elements share a byte, with the first in its low half.
+constexpr std::string_view kPackedType = "F4";
 
-constexpr std::pair<std::string_view, DType> kTypes[] = {
-    {"BOOL", DType::Bool},        {"I8", DType::I8},          {"I16", DType::I16},
-    {"I32", DType::I32},          {"I64", DType::I64},        {"U8", DType::U8},
-    {"U16", DType::U16},          {"U32", DType::U32},        {"U64", DType::U64},
-    {"F8_E4M3", DType::F8E4M3FN}, {"F8_E5M2", DType::F8E5M2}, {"F8_E8M0", DType::F8E8M0FNU},
-    {"BF16", DType::BF16},        {"F16", DType::F16},        {"F32", DType::F32},
-    {"F64", DType::F64},          {"C64", DType::Complex64}};
+constexpr std::pair<std::string_view, DType> kTypes[] = {{"BOOL", DType::Bool},
+                                                         {"I8", DType::I8},
+                                                         {"I16", DType::I16},
+                                                         {"I32", DType::I32},
+                                                         {"I64", DType::I64},
+                                                         {"U8", DType::U8},
+                                                         {"U16", DType::U16},
+                                                         {"U32", DType::U32},
+                                                         {"U64", DType::U64},
+                                                         {"F8_E4M3", DType::F8E4M3FN},
+                                                         {"F8_E5M2", DType::F8E5M2},
+                                                         {"F8_E8M0", DType::F8E8M0FNU},
+                                                         {"BF16", DType::BF16},
+                                                         {"F16", DType::F16},
+                                                         {"F32", DType::F32},
+                                                         {"F64", DType::F64},
+                                                         {"C64", DType::Complex64},
+                                                         {"F8_E4M3FNUZ", DType::F8E4M3FNUZ},
+                                                         {"F8_E5M2FNUZ", DType::F8E5M2FNUZ}};
+
+std::optional<std::string_view> nameOf(DType dtype) {
+  const auto *known = std::ranges::find(kTypes, dtype, &std::pair<std::string_view, DType>::second);
+  return known == std::end(kTypes) ? std::nullopt : std::optional(known->first);
+}
+
+/// A type of the format that has the same bytes.
+ArrayType storedType(ArrayType type) {
+  if (nameOf(type.dtype))
+    return type;
+  if (type.dtype != DType::Complex128)
+    return {DType::U8, type.shape};
+  type.shape.push_back(2);
+  return {DType::F64, type.shape};
+}
 
 struct Entry {
   std::string name;
   ArrayType type;
   int64_t begin = 0, end = 0;
+  bool isPacked = false;
 };
 
 struct Mapping {
@@ -108,18 +138,48 @@ absl::StatusOr<Entry> parseEntry(const std::string &path, const std::string &nam
     return damaged(path, "\"", name, "\" needs a dtype, a shape and two data_offsets");
   auto dtype = value["dtype"].get<std::string>();
   const auto *known = std::ranges::find_if(kTypes, [&](auto type) { return type.first == dtype; });
-  if (known == std::end(kTypes))
+  bool isPacked = dtype == kPackedType;
+  if (known == std::end(kTypes) && !isPacked)
     return damaged(path, "\"", name, "\" has the unsupported dtype ", dtype);
-  Entry entry{name, {known->second, *shape}, offsets->front(), offsets->back()};
+  Entry entry{name,
+              {isPacked ? DType::F4E2M1FN : known->second, *shape},
+              offsets->front(),
+              offsets->back(),
+              isPacked};
   int64_t bytes = byteSize(entry.type.dtype);
   bool isSane = entry.begin >= 0 && entry.end >= entry.begin;
   for (int64_t size : *shape)
     isSane &= size >= 0 && !__builtin_mul_overflow(bytes, size, &bytes);
-  if (!isSane || bytes != entry.end - entry.begin)
+  isSane &= !isPacked || bytes % 2 == 0;
+  if (!isSane || (isPacked ? bytes / 2 : bytes) != entry.end - entry.begin)
     return damaged(path, "\"", name, "\" is ",
                    shape->empty() ? "scalar" : absl::StrJoin(*shape, "x"), " of ", dtype,
                    ", which does not match its offsets, ", entry.begin, " and ", entry.end);
+  if (auto own = value.find(kOwnTypeKey); own != value.end()) {
+    std::optional<DType> type =
+        own->is_string() ? parseDType(own->get<std::string>()) : std::nullopt;
+    if (type == DType::Complex128 && !shape->empty())
+      shape->pop_back();
+    if (!type || storedType({*type, *shape}) != entry.type)
+      return damaged(path, "\"", name, "\" is stored as ", entry.type.toString(),
+                     ", which cannot hold its ", kOwnTypeKey, ", ", own->dump());
+    entry.type = {*type, *shape};
+  }
   return entry;
+}
+
+/// The memory is a shared mapping, which keeps its contents when releaseMappedPages() is called.
+absl::StatusOr<Array> unpack(const Entry &entry, std::string_view packed) {
+  size_t size = 2 * packed.size();
+  void *data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (data == MAP_FAILED)
+    return absl::ResourceExhaustedError(absl::StrCat("no memory to unpack \"", entry.name, "\""));
+  for (auto *next = static_cast<uint8_t *>(data); uint8_t pair : packed) {
+    *next++ = pair & 15;
+    *next++ = pair >> 4;
+  }
+  return Array::share(entry.type,
+                      std::shared_ptr<void>(data, [size](void *own) { munmap(own, size); }));
 }
 
 /// Takes the header off the front of `bytes`.
@@ -164,7 +224,11 @@ absl::Status addFile(const std::string &path, Safetensors &all) {
     if (entry.type.dtype == DType::Bool &&
         std::ranges::any_of(bytes, [](uint8_t b) { return b > 1; }))
       return damaged(path, "\"", entry.name, "\" has a boolean that is neither 0 nor 1");
-    all.tensors.emplace_back(entry.name, Array::share(entry.type, {file.memory, bytes.data()}));
+    PLAIT_ASSIGN_OR_RETURN(Array array,
+                           entry.isPacked && !bytes.empty()
+                               ? unpack(entry, bytes)
+                               : Array::share(entry.type, {file.memory, bytes.data()}));
+    all.tensors.emplace_back(entry.name, std::move(array));
   }
   return absl::OkStatus();
 }
@@ -215,14 +279,15 @@ encodeSafetensorsHeader(std::span<const std::pair<std::string, ArrayType>> tenso
     header[kMetadataKey] = metadata;
   int64_t offset = 0;
   for (const auto &[name, type] : tensors) {
-    const auto *known =
-        std::ranges::find(kTypes, type.dtype, &std::pair<std::string_view, DType>::second);
-    if (known == std::end(kTypes) || name == kMetadataKey)
-      return invalid("safetensors cannot hold a tensor named \"", name, "\" of ",
-                     std::string(toString(type.dtype)));
+    if (name == kMetadataKey)
+      return invalid("safetensors cannot hold a tensor named \"", name, "\"");
+    ArrayType stored = storedType(type);
     int64_t begin = std::exchange(offset, offset + type.byteSize());
-    header[name] = {
-        {"dtype", known->first}, {"shape", type.shape}, {"data_offsets", {begin, offset}}};
+    header[name] = {{"dtype", *nameOf(stored.dtype)},
+                    {"shape", stored.shape},
+                    {"data_offsets", {begin, offset}}};
+    if (stored.dtype != type.dtype)
+      header[name][kOwnTypeKey] = toString(type.dtype);
   }
   std::string text(kLengthBytes, 0);
   try {

@@ -1,6 +1,10 @@
 // The safetensors format. A file is the length of a JSON header, as 8 little-endian bytes, the
 // header, and then the data. The header gives each tensor's dtype, shape and data_offsets, which
 // cover the data exactly.
+//
+// A type that the format lacks, or packs into less than a byte, is written as U8 with a byte for
+// each element, and complex<f64> as pairs of F64. The tensor's field plait_dtype then names the
+// true type. Other readers ignore that field, so they can still open the file.
 #ifndef PLAIT_RUNTIME_FILES_SAFETENSORS_H
 #define PLAIT_RUNTIME_FILES_SAFETENSORS_H
 
