@@ -38,6 +38,7 @@ add_library(plait_lazy STATIC
   node.cc
   program_cache.cc
   queued_runs.cc
+  ranges.cc
   safetensors.cc
   shared_file.cc
   sharding.cc

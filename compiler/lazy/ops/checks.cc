@@ -2,6 +2,7 @@
 
 #include "compiler/lazy/complex.h"
 #include "compiler/lazy/index_bounds.h"
+#include "compiler/lazy/ranges.h"
 #include "compiler/lazy/trace.h"
 #include "plait/ops/arithmetic.h"
 #include "runtime/threads/float_mode.h"
@@ -155,12 +156,17 @@ Tensor stretch(const Tensor &x, const Shape &shape) {
 
 DType promote(std::span<const Tensor> tensors) {
   DType strong = DType::Bool, weak = DType::Bool;
+  bool hasRange = false;
   for (const Tensor &tensor : tensors) {
     if (!tensor.isWeak())
       strong = promoteTypes(strong, tensor.dtype());
+    else if (tensor.dtype() == DType::I64 && isRange(tensor))
+      hasRange = true;
     else if (kindOf(tensor.dtype()) > kindOf(weak) || tensor.dtype() == DType::I64)
       weak = isInexact(weak) && !isComplex(tensor.dtype()) ? weak : tensor.dtype();
   }
+  if (hasRange && !isInexact(strong))
+    strong = promoteTypes(strong, DType::I64);
   if (isComplex(weak) && isFloat(strong))
     return complexOf(strong);
   return kindOf(weak) > kindOf(strong) ? weak : strong;

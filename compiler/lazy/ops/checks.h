@@ -35,6 +35,7 @@ Shape broadcastShapes(const char *op, const Shape &a, const Shape &b);
 Tensor stretch(const Tensor &x, const Shape &shape);
 
 /// The common type, in which a weak tensor counts only if it is of a higher kind than the others.
+/// A range counts as I64, unless another tensor is a float.
 DType promote(std::span<const Tensor> tensors);
 inline DType promote(std::initializer_list<Tensor> tensors) {
   return promote(std::span(tensors.begin(), tensors.size()));
