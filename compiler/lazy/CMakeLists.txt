@@ -27,6 +27,8 @@ target_link_libraries(plait_lazy_ops
 # The core, which includes nothing of MLIR.
 add_library(plait_lazy STATIC
   backlog.cc
+  batching.cc
+  batching_rules.cc
   differences.cc
   dynamic_replay.cc
   errors.cc
