@@ -261,8 +261,11 @@ Tensor power(const Operand &x, const Operand &y) {
 Tensor floorDivide(const Operand &x, const Operand &y) {
   auto [a, b, isWeak] = Aligned("floor_divide", Domain::Numbers, x, y);
   Tensor rest = binary("rem", a, b), step = cast(wraps(rest, b), a.dtype());
-  if (isFloat(a.dtype()))
-    return weakIf(isWeak, where(b == 0, a / b, round((a - rest) / b) - step));
+  if (isFloat(a.dtype())) {
+    // A zero has the sign of the true quotient.
+    Tensor exact = a / b, whole = round((a - rest) / b) - step;
+    return weakIf(isWeak, where((b == 0) | ((exact == 0) & (whole == 0)), exact, whole + 0));
+  }
   return weakIf(isWeak, where(b == 0, 0, binary("div", a, b) - step));
 }
 
@@ -305,8 +308,14 @@ Tensor logicalOr(const Operand &x, const Operand &y) { return truth(x) | truth(y
 Tensor logicalXor(const Operand &x, const Operand &y) { return truth(x) ^ truth(y); }
 Tensor logicalNot(const Operand &x) { return ~truth(x); }
 Tensor isnan(const Operand &x) { return x != x; } // NOLINT(misc-redundant-expression)
-Tensor isinf(const Operand &x) { return abs(widen(x)) == INFINITY; }
-Tensor isfinite(const Operand &x) { return abs(widen(x)) < INFINITY; }
+
+// The magnitude of a finite complex number may overflow.
+Tensor isinf(const Operand &x) {
+  return isComplex(x.dtype()) ? isinf(real(x)) | isinf(imag(x)) : abs(widen(x)) == INFINITY;
+}
+Tensor isfinite(const Operand &x) {
+  return isComplex(x.dtype()) ? isfinite(real(x)) & isfinite(imag(x)) : abs(widen(x)) < INFINITY;
+}
 
 Tensor where(const Operand &condition, const Operand &onTrue, const Operand &onFalse) {
   auto [x, y, isWeak] = Aligned("where", Domain::Any, onTrue, onFalse);
