@@ -7,14 +7,20 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(plait_python NB_SUPPRESS_WARNINGS NB_DOMAIN plait
   bindings/arrays.cc
+  bindings/creation.cc
+  bindings/elementwise.cc
   bindings/finalization.cc
-  bindings/functions.cc
   bindings/interrupt.cc
+  bindings/layers.cc
   bindings/meshes.cc
   bindings/module.cc
   bindings/numerics.cc
+  bindings/reductions.cc
+  bindings/shapes.cc
   bindings/tensor.cc
   bindings/transforms.cc bindings/watch.cc)
+set_source_files_properties(bindings/module.cc PROPERTIES
+  COMPILE_DEFINITIONS PLAIT_VERSION="${PROJECT_VERSION}")
 target_include_directories(plait_python PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(plait_python PRIVATE plait_lazy)
 # Other extensions in the process have their own LLVM and Abseil, and must not bind to these.

@@ -19,6 +19,8 @@ def make_stub() -> str:
     generator.put(_core)
     text = re.sub(r"\*(\w+)(?=[,)])", r"*\1: Any", generator.get())
     text = text.replace("os.PathLike", "os.PathLike[str]")
+    # The stub must not change with each release.
+    text = re.sub(r"^(_version: str) = .*", r"\1", text, flags=re.MULTILINE)
     # Inside the class Tensor, `numpy` is a method.
     text = text.replace("numpy.typing.", "npt.").replace("numpy.typing", "numpy.typing as npt")
     return HEADER + text

@@ -80,7 +80,6 @@ nb::tuple toTuple(const std::vector<T> &values) {
 
 void bindMeshes(nb::module_ &module);
 void bindTensor(nb::module_ &module, nb::class_<Tensor> &tensor);
-void bindFunctions(nb::module_ &module, nb::class_<Tensor> &tensor);
 /// What plait.fft and plait.linalg are made of.
 void bindNumerics(nb::module_ &module);
 void bindTransforms(nb::module_ &module);

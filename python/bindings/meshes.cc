@@ -1,5 +1,6 @@
 // Meshes, their queues, shardings, and the processes of a job.
 #include "compiler/lazy/evaluation.h"
+#include "compiler/lazy/ranges.h"
 #include "plait/environment.h"
 #include "python/bindings/bindings.h"
 
@@ -46,6 +47,11 @@ void waitOrThrow(absl::FunctionRef<absl::Status()> wait) {
   });
 }
 
+Tensor &mark(Tensor &tensor, const Sharding &sharding) {
+  Tensor marked = tensor;
+  return tensor = lazy::followRange(tensor, markSharding(marked, sharding));
+}
+
 /// Makes a function that would fall back on a default raise an error for a bad variable instead.
 template <typename T>
 auto checkingEnvironment(T (*read)()) {
@@ -86,7 +92,8 @@ void bindWaiting(nb::module_ &m) {
   nb::class_<Events>(m, "Event", "The end of work that runs in the background.")
       .def("wait", &Events::wait, "timeout"_a = nb::none(), AtCaller(),
            "Returns whether the work ended within so many seconds, or raises its error.")
-      .def_prop_ro("is_done", &Events::isDone);
+      .def_prop_ro("is_done", &Events::isDone,
+                   "Whether the work has ended, with or without an error.");
   m.def(
       "_evaluate_async", [](const Tensors &tensors) { return Events{evaluateAsync(tensors)}; },
       "tensors"_a, AtCaller());
@@ -115,26 +122,27 @@ void bindMeshes(nb::module_ &m) {
             new (self) Mesh(valueOrThrow(Mesh::create(shape, names, ids)));
           },
           "shape"_a, "axis_names"_a, "device_ids"_a = nb::tuple(), AtCaller())
-      .def_prop_ro("shape", tupleGetter(&Mesh::shape))
-      .def_prop_ro("axis_names", tupleGetter(&Mesh::axisNames))
-      .def_prop_ro("device_ids", tupleGetter(&Mesh::deviceIds))
-      .def_prop_ro("size", &Mesh::deviceCount)
+      .def_prop_ro("shape", tupleGetter(&Mesh::shape), "The number of devices along each axis.")
+      .def_prop_ro("axis_names", tupleGetter(&Mesh::axisNames), "The name of each axis.")
+      .def_prop_ro("device_ids", tupleGetter(&Mesh::deviceIds), "The devices, in row-major order.")
+      .def_prop_ro("size", &Mesh::deviceCount, "The number of devices.")
       .def(
           "submesh",
           [](const Mesh &mesh, const Shape &offset, const Shape &shape) {
             return valueOrThrow(mesh.submesh(offset, shape));
           },
-          "offset"_a, "shape"_a, AtCaller())
+          "offset"_a, "shape"_a, AtCaller(),
+          "The block of devices of this shape that starts at the offset.")
       .def(
           "split",
           [](const Mesh &mesh, const Shape &shape) { return valueOrThrow(mesh.split(shape)); },
-          "shape"_a, AtCaller())
+          "shape"_a, AtCaller(), "Cuts the mesh into submeshes of this shape.")
       .def(
           "reshape",
           [](const Mesh &mesh, const Shape &shape, const Names &names) {
             return valueOrThrow(mesh.reshape(shape, names));
           },
-          "shape"_a, "axis_names"_a, AtCaller())
+          "shape"_a, "axis_names"_a, AtCaller(), "The same devices as a grid with other axes.")
       .def(
           "local", [](const Mesh &mesh) { return valueOrThrow(mesh.local()); }, AtCaller(),
           "The same layout within this process, so that each rank keeps its own data.")
@@ -144,7 +152,8 @@ void bindMeshes(nb::module_ &m) {
       .def(
           "close", [](const Mesh &mesh) { lazy::runWaiting([&] { mesh.close(); }); },
           "Cancels the work of this mesh and its descendants, and makes their use an error.")
-      .def_prop_ro("is_closed", &Mesh::isClosed)
+      .def_prop_ro("is_closed", &Mesh::isClosed,
+                   "Whether this mesh, or one that it stems from, has been closed.")
       .def(nb::self == nb::self, equality) // NOLINT(misc-redundant-expression)
       .def("__hash__", [](const Mesh &mesh) { return nb::hash(toTuple(mesh.shape())); })
       .def("__repr__", [](const Mesh &mesh) {
@@ -162,8 +171,11 @@ void bindMeshes(nb::module_ &m) {
             new (self) Sharding(mesh, toSpec(spec));
           },
           "mesh"_a, "spec"_a, AtCaller())
-      .def_prop_ro("mesh", [](const Sharding &sharding) { return sharding.mesh(); })
-      .def_prop_ro("spec", &specOf)
+      .def_prop_ro(
+          "mesh", [](const Sharding &sharding) { return sharding.mesh(); },
+          "The mesh that the tensor is split over.")
+      .def_prop_ro("spec", &specOf,
+                   "For each dimension: None, the name of a mesh axis, or a tuple of names.")
       .def(nb::self == nb::self, equality) // NOLINT(misc-redundant-expression)
       .def("__hash__", [](const Sharding &sharding) { return nb::hash(specOf(sharding)); })
       .def("__repr__", [](const Sharding &sharding) {
@@ -173,16 +185,12 @@ void bindMeshes(nb::module_ &m) {
   m.def(
       "mark_sharding",
       [](Tensor &tensor, const Mesh &mesh, const std::vector<SpecEntry> &spec) -> Tensor & {
-        return markSharding(tensor, mesh, toSpec(spec));
+        return mark(tensor, Sharding(mesh, toSpec(spec)));
       },
       "tensor"_a, "mesh"_a, "spec"_a, AtCaller(), nb::rv_policy::none,
       "Splits the tensor over the mesh, and returns it.");
-  m.def(
-      "mark_sharding",
-      [](Tensor &tensor, const Sharding &sharding) -> Tensor & {
-        return markSharding(tensor, sharding);
-      },
-      "tensor"_a, "sharding"_a, AtCaller(), nb::rv_policy::none);
+  m.def("mark_sharding", &mark, "tensor"_a, "sharding"_a, AtCaller(), nb::rv_policy::none,
+        "The same with a Sharding, such as that of another tensor.");
 }
 
 } // namespace plait::python

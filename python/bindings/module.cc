@@ -4,8 +4,9 @@
 #include "compiler/lazy/program_cache.h"
 #include "compiler/lazy/trace.h"
 #include "plait/profile.h"
-#include "python/bindings/bindings.h"
+#include "python/bindings/binder.h"
 #include "python/bindings/interrupt.h"
+#include "runtime/files/safetensors.h"
 
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
@@ -186,7 +187,7 @@ void bindEvaluation(nb::module_ &m) {
                                               {"flops", now.flops},
                                               {"donated_bytes", now.donatedBytes}};
       },
-      "Counts for the whole process.");
+      "How much the whole process has compiled, taken from the cache, run and donated.");
 
   using Choice = std::optional<Sharding>;
   m.def(
@@ -202,6 +203,13 @@ void bindEvaluation(nb::module_ &m) {
             chooser);
       },
       "path"_a, "visit"_a, "sharding"_a.none(), AtCaller());
+  m.def(
+      "_read_metadata",
+      [](const Path &path) {
+        absl::StatusOr<runtime::Safetensors> file = runtime::mapSafetensors(path);
+        return file.ok() ? file->metadata : SafetensorsMetadata();
+      },
+      "path"_a, "Empty unless there is a valid safetensors file or index.");
   m.def(
       "_save_safetensors",
       [](const Path &path, const NamedTensors &tensors,
@@ -228,9 +236,11 @@ NB_MODULE(_core, module) {
   prepareForFinalization();
   nb::class_<plait::Tensor> tensor(module, "Tensor", nb::is_weak_referenceable(),
                                    "A lazy array. An update in place changes no other tensor.");
+  module.attr("_version") = PLAIT_VERSION;
   bindMeshes(module);
   bindTensor(module, tensor);
-  bindFunctions(module, tensor);
+  for (auto bind : {bindCreation, bindElementwise, bindShapes, bindReductions, bindLayers})
+    bind({module, tensor});
   bindNumerics(module);
   bindTransforms(module);
   bindWatch(module);

@@ -1,18 +1,17 @@
 // Fourier transforms and linear algebra. The modules plait.fft and plait.linalg give them NumPy's
 // signatures.
-#include "python/bindings/bindings.h"
+#include "python/bindings/binder.h"
 
 #include <nanobind/stl/tuple.h>
 
 namespace plait::python {
 
 void bindNumerics(nb::module_ &m) {
-  using X = const Operand &;
   for (auto [name, f] : {std::pair("_fftn", &fft::fftn),
                          {"_ifftn", &fft::ifftn},
                          {"_rfftn", &fft::rfftn},
                          {"_irfftn", &fft::irfftn}})
-    m.def(name, f, "x"_a, "axes"_a, "lengths"_a, AtCaller());
+    m.def(name, followingRanges(f), "x"_a, "axes"_a, "lengths"_a, AtCaller());
 
   for (auto [name, f] : {std::pair("_inv", &linalg::inv),
                          {"_cholesky", &linalg::cholesky},

@@ -1,5 +1,7 @@
 // Nested lists, tuples and dicts of tensors, and the transforms on their flat lists of leaves.
+#include "compiler/lazy/batching.h"
 #include "compiler/lazy/dynamic_replay.h"
+#include "compiler/lazy/ranges.h"
 #include "compiler/lazy/trace.h"
 #include "compiler/lazy/trace_cache.h"
 #include "python/bindings/bindings.h"
@@ -281,6 +283,29 @@ Function toFunction(const OnTensors &function) {
   return [&](const Tensors &arguments) { return callBack<Tensors>(function, arguments); };
 }
 
+/// A row of a range is one too.
+Tensors likeRowsOf(const Tensors &wholes, Tensors rows) {
+  for (size_t i = 0; i < rows.size(); ++i)
+    rows[i] = lazy::followRange(wholes[i], rows[i]);
+  return rows;
+}
+
+/// Each result, and whether it has a row for each example.
+std::vector<std::pair<Tensor, bool>> mapOverBatch(const OnTensors &function,
+                                                  const Tensors &arguments, int64_t size) {
+  auto onExample = [&](const Tensors &examples) {
+    Tensors outputs = callBack<Tensors>(function, likeRowsOf(arguments, examples));
+    // A plain number gets the type that it would have in a new tensor.
+    for (Tensor &output : outputs)
+      output = full(output.shape(), output);
+    return outputs;
+  };
+  std::vector<std::pair<Tensor, bool>> results;
+  for (const auto &[tensor, isBatched] : lazy::mapOverBatch(onExample, arguments, size))
+    results.emplace_back(tensor, isBatched);
+  return results;
+}
+
 } // namespace
 
 void bindTransforms(nb::module_ &m) {
@@ -326,13 +351,14 @@ void bindTransforms(nb::module_ &m) {
         return TwoLists(values, gradients);
       },
       AtCaller());
+  m.def("_map_over_batch", &mapOverBatch, "function"_a, "arguments"_a, "size"_a, AtCaller());
   m.def(
       "_scan",
       [](const Callable<TwoLists(Tensors, Tensors)> &step, const Tensors &carry,
          const Tensors &inputs, std::optional<int64_t> length, bool reverse) {
         auto [last, outputs] = scan(
             [&](const Tensors &current, const Tensors &rows) {
-              auto [next, row] = callBack<TwoLists>(step, current, rows);
+              auto [next, row] = callBack<TwoLists>(step, current, likeRowsOf(inputs, rows));
               return ScanResult{next, row};
             },
             carry, inputs, {length, reverse});

@@ -8,12 +8,12 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Literal
 
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import DTypeLike
 
 from plait import _core
 from plait._core import Tensor
+from plait._dtypes import Operand, check_device
 
-Operand = Tensor | ArrayLike
 Norm = Literal["backward", "ortho", "forward"] | None
 Sizes = Sequence[int] | None
 
@@ -115,14 +115,25 @@ def ihfft(x: Operand, n: int | None = None, axis: int = -1, norm: Norm = None) -
     return rfft(x, n, axis, _opposite(norm)).conj()
 
 
-def fftfreq(n: int, d: float = 1.0, *, dtype: DTypeLike = "float32") -> Tensor:
+def _frequencies(
+    terms: Tensor, period: float, dtype: DTypeLike | None, device: str | None
+) -> Tensor:
+    check_device(device)
+    return (terms.astype("float64") / period).astype("float32" if dtype is None else dtype)
+
+
+def fftfreq(
+    n: int, d: float = 1.0, *, dtype: DTypeLike | None = None, device: str | None = None
+) -> Tensor:
     """The frequency of each term of fft, for samples that lie `d` apart."""
-    return (((_core.arange(n) + n // 2) % n - n // 2) / (n * d)).astype(dtype)
+    return _frequencies((_core.arange(n) + n // 2) % n - n // 2, n * d, dtype, device)
 
 
-def rfftfreq(n: int, d: float = 1.0, *, dtype: DTypeLike = "float32") -> Tensor:
+def rfftfreq(
+    n: int, d: float = 1.0, *, dtype: DTypeLike | None = None, device: str | None = None
+) -> Tensor:
     """The frequency of each term of rfft."""
-    return (_core.arange(n // 2 + 1) / (n * d)).astype(dtype)
+    return _frequencies(_core.arange(n // 2 + 1), n * d, dtype, device)
 
 
 def _shift(operand: Operand, axes: int | Sizes, direction: int) -> Tensor:

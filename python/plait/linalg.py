@@ -7,7 +7,7 @@ import math
 from typing import Literal, NamedTuple
 
 import numpy
-from numpy.typing import ArrayLike
+from numpy.typing import DTypeLike
 
 from plait import _core
 from plait._core import (
@@ -17,8 +17,9 @@ from plait._core import (
     tensordot as tensordot,
     vector_norm as vector_norm,
 )
-
-Operand = Tensor | ArrayLike
+from plait._dtypes import Operand
+from plait._shapes import as_matrices, diagonal as diagonal, matrix_transpose as matrix_transpose
+from plait._sums import vecdot as vecdot, vectors_last
 
 
 class EigResult(NamedTuple):
@@ -49,6 +50,20 @@ class SVDResult(NamedTuple):
 
 def _adjoint(a: Operand) -> Tensor:
     return _core.conj(a).mT
+
+
+def trace(x: Operand, /, *, offset: int = 0, dtype: DTypeLike | None = None) -> Tensor:
+    """The sum of a diagonal of each matrix. A positive offset is above the main one."""
+    return diagonal(as_matrices("trace", x), offset=offset).sum(-1, dtype=dtype)
+
+
+def cross(x1: Operand, x2: Operand, /, *, axis: int = -1) -> Tensor:
+    """The cross products of the vectors of three elements along an axis. Other axes broadcast."""
+    x, y = vectors_last("cross", x1, x2, axis)
+    if x.shape[-1] != 3:
+        raise ValueError(f"cross: needs vectors of 3 elements, not of {x.shape[-1]}")
+    turned = x * _core.roll(y, -1, -1) - _core.roll(x, -1, -1) * y
+    return _core.moveaxis(_core.roll(turned, -1, -1), -1, axis)
 
 
 def solve(a: Operand, b: Operand) -> Tensor:

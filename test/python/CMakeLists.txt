@@ -5,7 +5,8 @@ set(unittest ${CMAKE_COMMAND} -E env PLAIT_TOOLS=${CMAKE_RUNTIME_OUTPUT_DIRECTOR
     PYTHONPATH=${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}
     ${Python_EXECUTABLE} -B -m unittest)
 
-foreach(topic dynamic functions gradients indices meshes numerics programs training)
+foreach(topic array_api checkpoints dynamic functions gradients indices meshes numerics programs
+        ranges training vmap)
   plait_add_test(python.${topic} COMMAND ${unittest} test_${topic})
 endforeach()
 plait_add_test(python.cluster SLOW COMMAND ${unittest} test_cluster)
