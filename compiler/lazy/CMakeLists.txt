@@ -27,6 +27,8 @@ target_link_libraries(plait_lazy_ops
 # The core, which includes nothing of MLIR.
 add_library(plait_lazy STATIC
   backlog.cc
+  batching.cc
+  batching_rules.cc
   differences.cc
   dynamic_replay.cc
   errors.cc
@@ -38,6 +40,7 @@ add_library(plait_lazy STATIC
   node.cc
   program_cache.cc
   queued_runs.cc
+  ranges.cc
   safetensors.cc
   shared_file.cc
   sharding.cc
