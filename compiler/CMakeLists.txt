@@ -21,9 +21,11 @@ plait_mlir_library(plait_compiler
   explain/text.cc
   explain/verify.cc
   large_stack.cc
+  machine.cc
   module.cc
   nesting.cc
   pipeline.cc
+  planning.cc
   rehearsal.cc
   size_classes.cc
   LINKS plait_passes plait_runtime)

@@ -5,12 +5,16 @@
 #include "compiler/pipeline.h"
 #include "dialects/sharding/sharding.h"
 #include "plait/cluster.h"
+#include "plait/memory.h"
 #include "plait/threads.h"
 #include "runtime/errors.h"
+#include "runtime/ranks.h"
 #include "runtime/status_macros.h"
 #include "runtime/threads/float_mode.h"
 
+#include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "llvm/Support/xxhash.h"
 
 #include <chrono>
 
@@ -40,7 +44,19 @@ absl::StatusOr<Mesh> toMesh(MeshAttr mesh, int64_t deviceCount) {
   return Mesh::create(mesh.getSizes(), names);
 }
 
-absl::StatusOr<Compilation> compileCopy(ModuleState &state, const CompileOptions &options) {
+/// A plan that was fitted to one host's memory may have more collectives than another host's.
+uint64_t addCollectives(uint64_t fingerprint, const runtime::Plan &plan) {
+  std::vector<uint64_t> words{fingerprint};
+  for (const runtime::Step &step : plan.steps)
+    if (const auto *collective = std::get_if<runtime::Collective>(&step.action))
+      words.push_back(8 * collective->parts[0].operandType.byteSize() + uint64_t(collective->kind));
+  return llvm::xxh3_64bits(
+      llvm::ArrayRef(reinterpret_cast<const uint8_t *>(words.data()), 8 * words.size()));
+}
+
+/// `planned` gets the bytes that a device needs, but for scratch memory.
+absl::StatusOr<Compilation> compileCopy(ModuleState &state, const CompileOptions &options,
+                                        int64_t &planned) {
   ErrorCollector errors(state.context, state.name);
   PipelineOptions pipelineOptions = toPipelineOptions(options);
   mlir::OwningOpRef<mlir::ModuleOp> graph = state.op->clone();
@@ -64,7 +80,12 @@ absl::StatusOr<Compilation> compileCopy(ModuleState &state, const CompileOptions
   for (auto [port, name] : llvm::zip_equal(program->plan.arguments, names))
     port.name = name;
   names.resize(names.size() - program->plan.dimensions.size());
-  program->plan.fingerprint = fingerprint;
+  program->plan.fingerprint = fingerprint == 0 ? 0 : addCollectives(fingerprint, program->plan);
+  planned = program->plan.arenaBytes;
+  for (const Port &port : llvm::concat<Port>(program->plan.arguments, program->plan.results))
+    planned +=
+        std::min(ArrayType{port.type.dtype, port.placement.shardShape(port.type.shape)}.byteSize(),
+                 INT64_MAX - planned);
   program->plan.isLocal = options.local;
   absl::StatusOr<Executable> executable = Executable::create(std::move(program->plan));
   PLAIT_RETURN_IF_ERROR(within(state.name, executable.status()));
@@ -76,10 +97,35 @@ absl::StatusOr<Compilation> compileCopy(ModuleState &state, const CompileOptions
                      std::move(names)};
 }
 
+/// The scratch memory of kernels is known only once they are compiled. If it breaks the limit, the
+/// rest is planned again in what it leaves.
+absl::StatusOr<Compilation> compileWithinLimit(ModuleState &state, CompileOptions options) {
+  constexpr int kMostAttempts = 4;
+  int64_t limit = options.planning.memoryLimit;
+  for (int attempt = 1;; ++attempt) {
+    int64_t planned = 0;
+    absl::StatusOr<Compilation> compilation = compileCopy(state, options, planned);
+    if (!compilation.ok() && attempt > 1)
+      return invalid(compilation.status().message(),
+                     ". That limit is what the scratch memory of kernels leaves of ", limit,
+                     " bytes");
+    int64_t peak = compilation.ok() ? compilation->executable.peakBytes(options.threads) : 0;
+    if (limit == 0 || peak <= limit)
+      return compilation;
+    int64_t scratch = peak - planned;
+    if (attempt == kMostAttempts || scratch >= limit)
+      return invalid(state.name, ": error: the program needs ", peak,
+                     " bytes on a device, of which ", scratch,
+                     " are scratch memory of kernels, and so does not fit the memory limit of ",
+                     limit, " bytes");
+    options.planning.memoryLimit = limit - scratch;
+  }
+}
+
 } // namespace
 
 PipelineOptions toPipelineOptions(const CompileOptions &options) {
-  int usable = usableThreads();
+  int usable = usableThreads(), processes = options.local ? 1 : processCount();
   return {.function = options.function,
           .fold = options.fold,
           .threads = options.threads > 0 ? std::min(options.threads, usable) : usable,
@@ -91,21 +137,52 @@ PipelineOptions toPipelineOptions(const CompileOptions &options) {
           .progress = options.progress,
           .strict = options.strict,
           .evenBoundary = options.evenBoundary,
-          .profileLoops = options.profileLoops};
+          .profileLoops = options.profileLoops,
+          .planning = options.planning,
+          .deviceOrder = options.deviceOrder,
+          .processes = processes,
+          .processMemory = memoryStatistics().limitBytes / runtime::Ranks::ofProcess().onHost,
+          .overlaps = processes > 1};
 }
 
 absl::StatusOr<Compilation> compile(const Module &module, const CompileOptions &options) {
+  PLAIT_RETURN_IF_ERROR(options.planning.check());
   runtime::DefaultFloatMode floatMode;
   std::lock_guard lock(module.state().mutex);
   auto start = std::chrono::steady_clock::now();
   try {
-    PLAIT_ASSIGN_OR_RETURN(Compilation compilation, compileCopy(module.state(), options));
+    PLAIT_ASSIGN_OR_RETURN(Compilation compilation, compileWithinLimit(module.state(), options));
     compilation.statistics.milliseconds =
         std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
     return compilation;
   } catch (const std::bad_alloc &) {
     return absl::ResourceExhaustedError(module.name() + ": out of memory while compiling");
   }
+}
+
+absl::StatusOr<Module> annotate(const Module &module, const CompileOptions &options) {
+  PLAIT_RETURN_IF_ERROR(options.planning.check());
+  runtime::DefaultFloatMode floatMode;
+  ModuleState &state = module.state();
+  std::lock_guard lock(state.mutex);
+  ErrorCollector errors(state.context, state.name);
+  mlir::OwningOpRef<mlir::ModuleOp> graph = state.op->clone();
+  mlir::PassManager manager(&state.context);
+  addWholePasses(manager, toPipelineOptions(options));
+  if (failed(manager.run(*graph)))
+    return errors.failure();
+  for (auto function : graph->getOps<mlir::func::FuncOp>())
+    for (mlir::BlockArgument argument : function.getArguments())
+      if (std::string name = state.nameOf(argument);
+          !name.empty() && !isa<mlir::NameLoc>(argument.getLoc()))
+        argument.setLoc(
+            mlir::NameLoc::get(mlir::StringAttr::get(&state.context, name), argument.getLoc()));
+  // A module owns its context, so this one travels as bytecode.
+  std::string bytecode;
+  llvm::raw_string_ostream out(bytecode);
+  if (failed(mlir::writeBytecodeToFile(*graph, out)))
+    return errors.failure();
+  return Module::parse(bytecode, state.name);
 }
 
 } // namespace plait

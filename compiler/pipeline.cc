@@ -3,6 +3,7 @@
 #include "compiler/backend/build_plan.h"
 #include "compiler/backend/code_generation.h"
 #include "compiler/custom_calls.h"
+#include "compiler/machine.h"
 #include "dialects/autodiff/ops.h"
 #include "dialects/plait/ops.h"
 #include "dialects/plan/plan.h"
@@ -11,7 +12,7 @@
 #include "dialects/tile/tile.h"
 #include "dialects/vhlo/dialect.h"
 #include "passes/passes.h"
-#include "plait/cluster.h"
+#include "passes/search/auto_shard.h"
 
 #include "mlir/Transforms/Passes.h"
 #include "llvm/Support/xxhash.h"
@@ -72,6 +73,8 @@ void registerPasses() {
   registerPrintAssembly();
   registerPipeline("plait-graph-pipeline", "From StableHLO or plait to each device's graph",
                    {addGraphPasses});
+  registerPipeline("plait-fusion-pipeline", "From a graph with its shardings to calls of kernels",
+                   {addPartitionPasses, addFusionPasses});
   registerPipeline("plait-kernel-pipeline", "From a device's graph to a program and its kernels",
                    {addKernelPasses});
   registerPipeline("plait-pipeline", "The graph pipeline, then the kernel pipeline",
@@ -82,14 +85,44 @@ void addWholePasses(mlir::OpPassManager &manager, const PipelineOptions &options
   addCustomCallDeclarations(manager);
   manager.addPass(passes::createImport({options.function}));
   manager.addPass(passes::createSimplify({options.fold}));
-  manager.addPass(passes::createPropagateShardings({options.evenBoundary, options.explain}));
+  addMachineDescription(manager, options);
+  if (const std::optional<Mesh> &mesh = options.planning.autoShard;
+      mesh && mesh->deviceCount() > 1) {
+    PipelineOptions trial = options;
+    trial.strict = trial.explain = false;
+    manager.addPass(passes::createAutoShard({spellMesh(*mesh), options.planning.memoryLimit,
+                                             options.processMemory, options.evenBoundary},
+                                            [trial](mlir::OpPassManager &passes) {
+                                              addPartitionPasses(passes, trial);
+                                              addFusionPasses(passes, trial);
+                                            }));
+    return;
+  }
+  manager.addPass(passes::createRewriteForSharding());
+  manager.addPass(
+      passes::createPropagateShardings({options.evenBoundary, options.explain, /*weigh=*/true}));
+}
+
+void addPlacementPasses(mlir::OpPassManager &manager, const PipelineOptions &options) {
+  manager.addPass(passes::createChoosePlacements({options.strict}));
+}
+
+void addShardPasses(mlir::OpPassManager &manager, const PipelineOptions &options) {
+  manager.addPass(passes::createInsertReshards({options.explain}));
+  manager.addPass(passes::createLowerShards());
+  if (!options.deviceOrder.empty())
+    manager.addPass(passes::createRenumberDevices({llvm::to_vector(options.deviceOrder)}));
+  manager.addPass(passes::createUnrollLoops());
+  manager.addPass(passes::createSimplify({options.fold}));
+  manager.addPass(passes::createStartReductions());
+  manager.addPass(passes::createCombineCollectives());
+  if (options.overlaps)
+    manager.addPass(passes::createChunkProducts());
 }
 
 void addPartitionPasses(mlir::OpPassManager &manager, const PipelineOptions &options) {
-  manager.addPass(passes::createPartition({options.strict, options.explain}));
-  manager.addPass(passes::createUnrollLoops());
-  manager.addPass(passes::createSimplify({options.fold}));
-  manager.addPass(passes::createCombineCollectives());
+  addPlacementPasses(manager, options);
+  addShardPasses(manager, options);
 }
 
 void addGraphPasses(mlir::OpPassManager &manager, const PipelineOptions &options) {
@@ -97,7 +130,7 @@ void addGraphPasses(mlir::OpPassManager &manager, const PipelineOptions &options
   addPartitionPasses(manager, options);
 }
 
-void addPlanningPasses(mlir::OpPassManager &manager, const PipelineOptions &options) {
+void addFusionPasses(mlir::OpPassManager &manager, const PipelineOptions &options) {
   manager.addPass(passes::createSwapDots());
   manager.addPass(passes::createExpandFfts({options.cpu}));
   manager.addPass(passes::createExpandSmallMatrices({options.cpu}));
@@ -112,9 +145,17 @@ void addPlanningPasses(mlir::OpPassManager &manager, const PipelineOptions &opti
   manager.addPass(passes::createHoistPacking({options.cpu, options.threads}));
   manager.addPass(passes::createFuse());
   manager.addPass(passes::createOrderCalls());
-  // Within one process a collective is work for the same cores, so nothing could hide it.
-  if (processCount() > 1)
+  if (options.overlaps)
     manager.addPass(passes::createOverlapCollectives());
+}
+
+void addSchedulingPasses(mlir::OpPassManager &manager, const PipelineOptions &options) {
+  addFusionPasses(manager, options);
+  manager.addPass(passes::createFitMemory({options.planning.memoryLimit, options.processMemory}));
+}
+
+void addPlanningPasses(mlir::OpPassManager &manager, const PipelineOptions &options) {
+  addSchedulingPasses(manager, options);
   manager.addPass(passes::createPlanBuffers());
   if (options.profileLoops)
     manager.addPass(passes::createMarkSteps());

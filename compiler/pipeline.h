@@ -4,6 +4,7 @@
 
 #include "plait/mlir.h"
 #include "plait/plan.h"
+#include "plait/planning.h"
 
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/PassManager.h"
@@ -39,6 +40,14 @@ struct PipelineOptions {
   bool hurriesIfTiny = true;
   /// Whether to verify the IR after every pass.
   bool verify = false;
+  /// As in CompileOptions.
+  Planning planning;
+  std::vector<int64_t> deviceOrder;
+  /// How many processes share the devices, and the bytes of memory that each has, if known.
+  int64_t processes = 1, processMemory = 0;
+  /// Whether collectives may cross processes. Within one, they are work for the same cores, so
+  /// nothing could hide them.
+  bool overlaps = false;
 };
 
 struct CompileOptions;
@@ -60,13 +69,22 @@ struct CompiledProgram {
 /// From StableHLO or plait to a graph in which every value has its sharding.
 void addWholePasses(mlir::OpPassManager &manager, const PipelineOptions &options);
 
-/// From that graph to the one that each device runs.
+/// From that graph to the one that each device runs: in two halves, between which each op states
+/// its placement, and in one.
+void addPlacementPasses(mlir::OpPassManager &manager, const PipelineOptions &options);
+void addShardPasses(mlir::OpPassManager &manager, const PipelineOptions &options);
 void addPartitionPasses(mlir::OpPassManager &manager, const PipelineOptions &options);
 
 /// Both of these.
 void addGraphPasses(mlir::OpPassManager &manager, const PipelineOptions &options);
 
-/// From that graph to a program and its kernels, still as graphs.
+/// From that graph to calls of kernels, in their order.
+void addFusionPasses(mlir::OpPassManager &manager, const PipelineOptions &options);
+
+/// Those, with the calls then fitted to the memory limit.
+void addSchedulingPasses(mlir::OpPassManager &manager, const PipelineOptions &options);
+
+/// Those, and then on to a program and its kernels, still as graphs.
 void addPlanningPasses(mlir::OpPassManager &manager, const PipelineOptions &options);
 
 /// From that graph to a plan whose kernels are in the LLVM dialect.

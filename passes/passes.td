@@ -6,6 +6,13 @@ class Plait_Pass<string name> : Pass<"plait-" # name, "::mlir::ModuleOp">;
 defvar Plait_CpuOption =
     Option<"cpu", "cpu", "std::string", [{"host"}], "host, avx2, avx512, neon or portable">;
 
+defvar Plait_MemoryLimitOption =
+    Option<"memoryLimit", "memory-limit", "int64_t", "0",
+           "The most bytes to plan for one device. It is an error if no plan fits">;
+defvar Plait_ProcessMemoryOption =
+    Option<"processMemory", "process-memory", "int64_t", "0",
+           "Without a limit, the bytes that the devices of one process should fit in together">;
+
 class Plait_CpuPass<string name, list<Option> more = []> : Plait_Pass<name> {
   let options = [
     Plait_CpuOption,
@@ -167,6 +174,33 @@ def UnrollLoops : Plait_Pass<"unroll-loops"> {
 
 // propagate/
 
+def RewriteForSharding : Plait_Pass<"rewrite-for-sharding"> {
+  let summary = "Rewrites ops into forms that need less traffic when they are split";
+  let description = [{
+    A shifted slice of a padded or joined tensor reads that tensor's source, so that only a halo moves.
+    An FFT along a split dimension becomes one-dimensional FFTs with transposes between them.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %p = plait.pad %u low [1] high [1]        // %u has 64 elements, and is split
+    %left = plait.slice %p [0] to [64]
+    ```
+
+    becomes:
+
+    ```mlir
+    %left = plait.pad %u low [1] high [-1]
+    ```
+  }];
+  let options = [
+    Option<"everywhere", "everywhere", "bool", "false",
+           "Take every dimension to be split, since no shardings have been chosen yet">
+  ];
+}
+
+// search/
+
 def PropagateShardings : Plait_Pass<"propagate-shardings"> {
   let summary = "Infers a sharding for every value from the annotated ones";
   let description = [{
@@ -189,7 +223,36 @@ def PropagateShardings : Plait_Pass<"propagate-shardings"> {
     Option<"evenBoundary", "even-boundary", "bool", "false",
            "Infer only even splits over whole axes for arguments and results">,
     Option<"recordOrigins", "record-origins", "bool", "false",
-           "Record which annotations each sharding came from">
+           "Record which annotations each sharding came from">,
+    Option<"weigh", "weigh", "bool", "false",
+           "Where shardings conflict, price the other ways to settle that, and take the cheapest">
+  ];
+}
+
+def AutoShard : Plait_Pass<"auto-shard"> {
+  let summary = "Chooses the shardings that the annotations leave open, for a mesh and a memory limit";
+  let description = [{
+    The search gives mesh axes to groups of dimensions that must agree, prices each plan with the cost
+    model, and checks the memory of the best ones against their real schedules. It writes only
+    annotations, and the module attribute `plait.search`, which says what it chose.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %y = plait.dot %x, %w   // with mesh=data=8
+    ```
+
+    becomes:
+
+    ```mlir
+    %y = plait.dot %x, %w {plait.sharding = [#sharding.spec<#mesh, [{"data"}, ...]>]}
+    ```
+  }];
+  let options = [
+    Option<"mesh", "mesh", "std::string", "", "The axes and their sizes, as in x=4,y=8">,
+    Plait_MemoryLimitOption, Plait_ProcessMemoryOption,
+    Option<"evenBoundary", "even-boundary", "bool", "false",
+           "Choose only even splits over whole axes for arguments and results">
   ];
 }
 
@@ -198,8 +261,7 @@ def PropagateShardings : Plait_Pass<"propagate-shardings"> {
 def Partition : Plait_Pass<"partition"> {
   let summary = "Turns a program with shardings into one device's program, with collectives";
   let description = [{
-    Each tensor becomes one shard, padded if the split is uneven. Where an op needs its operands
-    split otherwise than they are, or leaves partial results, collectives are added.
+    This runs `plait-choose-placements`, `plait-insert-reshards` and `plait-lower-shards`.
 
     For example, with types and details left out:
 
@@ -219,6 +281,150 @@ def Partition : Plait_Pass<"partition"> {
            "Fail, rather than warn, where an op needs a split operand gathered">,
     Option<"recordReasons", "record-reasons", "bool", "false",
            "Record in each collective's location why it is needed">
+  ];
+}
+
+def ChoosePlacements : Plait_Pass<"choose-placements"> {
+  let summary = "Chooses the shardings in which each op takes its operands and gives its results";
+  let description = [{
+    Of the ways to split an op, it takes the one that costs the fewest seconds, with the reshards
+    before and after it. A result may be left as partial sums.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %y = plait.dot %x, %w   // both are split along the contracted dimension
+    ```
+
+    becomes:
+
+    ```mlir
+    %y = plait.dot %x, %w {plait.placement = {operands = [#columns, #rows],
+                                              results = [#partial]}}
+    ```
+  }];
+  let options = [
+    Option<"strict", "strict", "bool", "false",
+           "Fail, rather than warn, where an op needs a split operand gathered">
+  ];
+}
+
+def InsertReshards : Plait_Pass<"insert-reshards"> {
+  let summary = "Adds a `plait.shard` wherever a tensor is needed in another sharding than it has";
+  let description = [{
+    Afterwards each op states the sharding in which it computes its results, and each operand has the
+    sharding that its op takes. Constants and views are repeated where that saves a reshard.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %y = plait.dot %x, %w {plait.placement = ...}
+    return %y
+    ```
+
+    becomes:
+
+    ```mlir
+    %p = plait.dot %x, %w {plait.sharding = [#partial]}
+    %y = plait.shard %p #whole
+    return %y
+    ```
+  }];
+  let options = [
+    Option<"recordReasons", "record-reasons", "bool", "false",
+           "Record in each reshard's location why it is needed">
+  ];
+}
+
+def LowerShards : Plait_Pass<"lower-shards"> {
+  let summary = "Turns tensors into one device's shards, and reshards into collectives";
+  let description = [{
+    A shard is padded if the split is uneven. An op that reads across the borders of shards gets the
+    exchanges that its rule needs, such as those of a halo.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %y = plait.shard %p #whole   // %p is #partial along "x"
+    ```
+
+    becomes:
+
+    ```mlir
+    %y = plait.all_reduce add %p over(<{"x"}>)
+    ```
+  }];
+}
+
+def StartReductions : Plait_Pass<"start-reductions"> {
+  let summary = "Moves large all-reduces and reduce-scatters up to where their operands are computed";
+  let description = [{
+    A partial gradient takes the memory of the whole weight until it is reduced, so it should not wait
+    for the update at the end of the program.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %g = plait.dot %a, %b
+    %h = plait.dot %c, %d
+    %s = plait.reduce_scatter add %g
+    ```
+
+    becomes:
+
+    ```mlir
+    %g = plait.dot %a, %b
+    %s = plait.reduce_scatter add %g
+    %h = plait.dot %c, %d
+    ```
+  }];
+}
+
+def ChunkProducts : Plait_Pass<"chunk-products"> {
+  let summary = "Cuts a product and the large collective beside it into chunks that can overlap";
+  let description = [{
+    While one chunk travels, the next is computed. The pipeline runs this pass for a job of several
+    processes, and for an artifact.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %p = plait.dot %x, %w
+    %y = plait.all_reduce add %p
+    ```
+
+    becomes:
+
+    ```mlir
+    %p0 = plait.dot %x0, %w
+    %y0 = plait.all_reduce add %p0
+    %p1 = plait.dot %x1, %w
+    %y1 = plait.all_reduce add %p1
+    %y = plait.concatenate %y0, %y1
+    ```
+  }];
+}
+
+def RenumberDevices : Plait_Pass<"renumber-devices"> {
+  let summary = "Has other devices play the parts of a partitioned program";
+  let description = [{
+    The runtime deals consecutive devices to each process. This pass serves a framework that has
+    placed them otherwise.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %y = plait.collective_permute %x pairs([[0, 1]])   // with order=0,2,1,3
+    ```
+
+    becomes:
+
+    ```mlir
+    %y = plait.collective_permute %x pairs([[0, 2]])
+    ```
+  }];
+  let options = [
+    ListOption<"order", "order", "int64_t", "For each device, the one whose part it plays">
   ];
 }
 
@@ -547,7 +753,7 @@ def OverlapCollectives : Plait_Pass<"overlap-collectives"> {
   let summary = "Starts collectives early and uses their results late, so that work hides them";
   let description = [{
     Of the ops between two collectives, only those that the second needs stay before it. The
-    pipeline runs this pass only for a job of several processes.
+    pipeline runs this pass for a job of several processes, and for an artifact.
 
     For example, with types and details left out:
 
@@ -565,6 +771,36 @@ def OverlapCollectives : Plait_Pass<"overlap-collectives"> {
     %s = plait.unary sin %x
     ```
   }];
+}
+
+def FitMemory : Plait_Pass<"fit-memory"> {
+  let summary = "Gathers and computes tensors again, rather than keep them, until the program fits";
+  let description = [{
+    At the moment of the peak, it drops the idle tensors that cost the fewest seconds for each byte to
+    get back. It repeats all-gathers and kernels without products, and nothing if the program fits.
+
+    For example, with types and details left out:
+
+    ```mlir
+    %w = plait.all_gather %shard
+    %y = plan.call @forward(%x, %w)
+    ...
+    %d = plan.call @backward(%g, %w)
+    ```
+
+    becomes:
+
+    ```mlir
+    %w = plait.all_gather %shard
+    %y = plan.call @forward(%x, %w)
+    ...
+    %again = plait.all_gather %shard
+    %d = plan.call @backward(%g, %again)
+    ```
+  }];
+  let options = [
+    Plait_MemoryLimitOption, Plait_ProcessMemoryOption
+  ];
 }
 
 def PlanBuffers : Plait_Pass<"plan-buffers"> {

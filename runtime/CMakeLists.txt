@@ -36,6 +36,7 @@ add_library(plait_runtime STATIC
   execution/step_timer.cc
   files/atomic_file.cc
   files/extension.cc
+  files/mapping.cc
   files/safetensors.cc
   linalg/lapack.cc
   linalg/orthogonal.cc

@@ -75,8 +75,11 @@ absl::StatusOr<DeviceArray> DeviceArray::fromShards(const ArrayType &type, Place
   const Placement &kept = storage->port->placement;
   ArrayType wanted = shardType(type, kept);
   auto fits = [&](const Array &shard) { return shard.type() == wanted && isAligned(shard); };
-  if (shards.size() != kept.tileOfDevice.size() || !std::ranges::all_of(shards, fits))
-    return invalid("an array of type ", type.toString(), " needs ", kept.tileOfDevice.size(),
+  DeviceRange own = storage->devices;
+  if (shards.size() == kept.tileOfDevice.size())
+    shards = {shards.begin() + own.first, shards.begin() + own.end};
+  if (std::ssize(shards) != own.size() || !std::ranges::all_of(shards, fits))
+    return invalid("an array of type ", type.toString(), " needs ", own.size(),
                    " aligned shards of type ", wanted.toString());
   auto list = std::make_shared<std::vector<Array>>(std::move(shards));
   storage->apart = list->data();

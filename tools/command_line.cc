@@ -19,7 +19,8 @@ using Value = const std::string &;
 
 constexpr int kMaxThreads = 4096;
 
-void addCompileFlags(std::vector<Flag> &flags, CompileOptions &options) {
+/// `fault` gets the first error in the value of a flag for planning.
+void addCompileFlags(std::vector<Flag> &flags, CompileOptions &options, absl::Status &fault) {
   auto setThreads = [&](Value value) {
     if (!absl::SimpleAtoi(value, &options.threads) || options.threads < 1)
       options.threads = -1;
@@ -45,6 +46,17 @@ void addCompileFlags(std::vector<Flag> &flags, CompileOptions &options) {
                  [&](Value) { options.fold = false; }},
                 {"strict", "", "fail where an op cannot be split and gathers its operand",
                  [&](Value) { options.strict = true; }}});
+  auto addPlanningFlag = [&](const char *name, const char *value, const char *help) {
+    flags.push_back({name, value, help, [&, name](Value text) {
+                       fault.Update(
+                           within(absl::StrCat("--", name), options.planning.set(name, text)));
+                     }});
+  };
+  addPlanningFlag("auto-shard", "=x=4,y=8", "choose the shardings for a mesh with these axes");
+  addPlanningFlag("memory-limit", "=BYTES", "plan at most this much for a device, as in 9GiB");
+  addPlanningFlag("device-flops", "=N", "plan for devices of N flop/s (default: 2e12)");
+  addPlanningFlag("links", "=x=B[:S],...",
+                  "plan for B bytes/s and S seconds of latency along axis x");
 }
 
 /// Leaves `optind` at the arguments that are not flags.
@@ -90,10 +102,12 @@ absl::StatusOr<std::optional<std::string>> readCommandLine(int argc, char **argv
                                                            std::vector<Flag> flags,
                                                            CompileOptions &options) {
   bool wantsHelp = false, wantsVersion = false;
-  addCompileFlags(flags, options);
+  absl::Status fault;
+  addCompileFlags(flags, options, fault);
   flags.push_back({"help", "", "print this text", [&](Value) { wantsHelp = true; }, 'h'});
   flags.push_back({"version", "", "print the version", [&](Value) { wantsVersion = true; }});
   PLAIT_RETURN_IF_ERROR(applyFlags(flags, argc, argv));
+  PLAIT_RETURN_IF_ERROR(fault);
   if (wantsHelp) {
     std::cout
         << "usage: " << tool << " FILE [flags]\n\n"

@@ -86,6 +86,11 @@ absl::StatusOr<ArtifactFiles> compileAheadOfTime(const Module &module,
   pipeline.cpu = options.cpu == "host" ? nameHost() : options.cpu;
   pipeline.threads = std::max<int64_t>(pipeline.threads, options.compile.threads);
   pipeline.useCache = false;
+  // An artifact may run on any machine, and under mpirun.
+  pipeline.processes = 1;
+  pipeline.processMemory = 0;
+  pipeline.overlaps = true;
+  PLAIT_RETURN_IF_ERROR(pipeline.planning.check());
   runtime::Artifact artifact;
   PLAIT_ASSIGN_OR_RETURN(Cpu cpu, chooseCpu(pipeline, artifact));
 

@@ -220,7 +220,8 @@ Placement placementOf(ir::sharding::SpecAttr spec, int64_t devices) {
     axes.append(dim.axes);
   Placement placement = Placement::replicated(std::ssize(spec.getDims()), devices);
   llvm::copy(spec.getTileCounts(), placement.tileCounts.begin());
-  if (ir::sharding::sizeOf(spec.getUnreduced()) > 1)
+  // A maximum or a minimum is its own term on every device, and so lies as if it were replicated.
+  if (ir::sharding::sizeOf(spec.getUnreduced()) > 1 && !ir::isIdempotent(ir::combinerOf(spec)))
     placement.termOfDevice.resize(devices);
   ir::sharding::MeshAttr mesh = spec.getMesh();
   for (int64_t position = 0; position < devices && mesh.getDeviceCount() == devices; ++position) {

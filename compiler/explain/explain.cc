@@ -4,11 +4,13 @@
 #include "compiler/explain/facts.h"
 #include "compiler/module_state.h"
 #include "compiler/pipeline.h"
+#include "runtime/status_macros.h"
 
 namespace plait {
 
 absl::StatusOr<std::string> explain(const Module &module, ExplanationFormat format,
                                     const CompileOptions &options) {
+  PLAIT_RETURN_IF_ERROR(options.planning.check());
   ModuleState &state = module.state();
   std::lock_guard lock(state.mutex);
   ErrorCollector errors(state.context, state.name);
@@ -16,23 +18,23 @@ absl::StatusOr<std::string> explain(const Module &module, ExplanationFormat form
   pipelineOptions.explain = true;
   pipelineOptions.strict = false;
   mlir::OwningOpRef<mlir::ModuleOp> graph = state.op->clone();
-  auto advance = [&](auto addPasses) {
+  auto advance = [&](std::initializer_list<decltype(&addWholePasses)> parts) {
     mlir::PassManager manager(&state.context);
-    addPasses(manager, pipelineOptions);
+    for (auto addPasses : parts)
+      addPasses(manager, pipelineOptions);
     return succeeded(manager.run(*graph))
                ? graph->lookupSymbol<mlir::func::FuncOp>(options.function)
                : nullptr;
   };
   explanation::Facts facts{.title = state.name};
-  mlir::func::FuncOp function = advance(addWholePasses);
+  mlir::func::FuncOp function = advance({addWholePasses, addPlacementPasses});
   if (function) {
     facts.devices = mlir::plait::getDeviceCount(*graph);
     addValues(facts, function);
-    function = advance(addPartitionPasses);
+    function = advance({addShardPasses, addSchedulingPasses});
   }
-  if (!function)
+  if (!function || failed(addCollectivesAndMemory(facts, function)))
     return errors.failure();
-  addCollectivesAndMemory(facts, function);
   return format == ExplanationFormat::Html ? toHtml(facts) : toText(facts);
 }
 

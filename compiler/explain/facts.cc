@@ -1,12 +1,15 @@
 #include "compiler/explain/facts.h"
 
+#include "passes/partition/progress.h"
 #include "passes/partition/reason.h"
 #include "passes/propagate/annotations.h"
+#include "passes/schedule/memory.h"
 
-#include "llvm/ADT/MapVector.h"
-#include "llvm/Support/FormatVariadic.h"
+#include "llvm/ADT/StringSet.h"
 
 #include <cmath>
+#include <map>
+#include <span>
 
 namespace plait::explanation {
 namespace {
@@ -15,30 +18,40 @@ using namespace mlir;
 using namespace mlir::plait;
 using sharding::SpecAttr;
 
-/// The file and line, or else the name that the front end gave.
-std::string placeOf(Location location) {
-  if (auto position = location->findInstanceOf<FileLineColRange>())
-    return llvm::formatv("{0}:{1}", position.getFilename().getValue(), position.getStartLine());
-  auto name = location->findInstanceOf<NameLoc>();
-  return name ? name.getName().str() : "unknown";
-}
-
 std::string nameOf(Operation *op) {
-  if (auto unary = dyn_cast<UnaryOp>(op))
-    return stringifyEnum(unary.getKind()).str();
-  if (isa<ShardOp>(op))
-    return "constraint";
-  if (auto binary = dyn_cast<BinaryOp>(op))
-    return stringifyEnum(binary.getKind()).str();
-  return op->getName().stripDialect().str();
+  return isa<ShardOp>(op) ? "constraint" : partition::nameOf(op).str();
 }
 
-/// Visits the ops on tensors in order, and not those in the scalar bodies of reductions.
-void forEachOp(func::FuncOp function, function_ref<void(Operation *)> visit) {
-  function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
-    visit(op);
-    return isa<HasFactors>(op) ? WalkResult::skip() : WalkResult::advance();
-  });
+/// Ops with one position are one call in the user's code, such as of a random generator. Null if
+/// there is no position.
+Attribute callOf(Operation *op) { return op->getLoc()->findInstanceOf<FileLineColRange>(); }
+
+/// The library function that `op` is inlined from, as JAX names it in `jit(f)/jit(_normal)`, or
+/// else the op's own name.
+std::string nameCall(Operation *op) {
+  auto inlined = dyn_cast<CallSiteLoc>(op->getLoc());
+  while (inlined && isa<CallSiteLoc>(inlined.getCaller()))
+    inlined = cast<CallSiteLoc>(inlined.getCaller());
+  auto caller = inlined ? dyn_cast<NameLoc>(inlined.getCaller()) : NameLoc();
+  StringRef name = caller ? caller.getName().getValue().rsplit("/jit(").second : "";
+  return name.consume_back(")") && !name.contains('/') ? name.ltrim('_').str() : nameOf(op);
+}
+
+/// The sharding in which `result` is computed, if that leaves it partial.
+SpecAttr findPartial(OpResult result, partition::LayoutTable &layouts) {
+  std::optional<partition::Choice> choice = partition::readChoice(result.getOwner(), layouts);
+  const partition::Layout *layout = choice ? choice->results[result.getResultNumber()] : nullptr;
+  return layout && !layout->partial.empty() ? layout->toSpec(layout->mesh) : nullptr;
+}
+
+/// Appends `fact`, or counts it if `key` has been seen.
+template <typename Fact>
+void tally(std::vector<Fact> &facts, llvm::StringMap<size_t> &seen, const std::string &key,
+           Fact fact) {
+  if (auto [entry, isNew] = seen.try_emplace(key, facts.size()); isNew)
+    facts.push_back(std::move(fact));
+  else
+    ++facts[entry->second].count;
 }
 
 CollectiveFact describeCollective(IsCollective op) {
@@ -53,6 +66,10 @@ CollectiveFact describeCollective(IsCollective op) {
     for (NameLoc origin : reason.origins)
       cause.annotations.push_back(origin.getName().str() + " at " + placeOf(origin.getChildLoc()));
   }
+  // Combined collectives often come from one line, layer after layer.
+  llvm::StringSet<> seen;
+  std::erase_if(fact.causes,
+                [&](const Cause &cause) { return !seen.insert(cause.place + cause.text).second; });
   if (fact.causes.empty())
     fact.causes.push_back({placeOf(op.getLoc()), "written in the program"});
   return fact;
@@ -60,55 +77,91 @@ CollectiveFact describeCollective(IsCollective op) {
 
 } // namespace
 
+std::string ValueFact::describeSharding() const {
+  return spec ? partition::Layout::of(spec, type.getRank()).describe() : "whole";
+}
+
 void addValues(Facts &facts, func::FuncOp function) {
+  llvm::StringMap<size_t> seen;
   auto add = [&](Value value, Location location, std::string name, SpecAttr spec) {
     if (spec && !llvm::is_contained(facts.meshes, spec.getMesh()))
       facts.meshes.push_back(spec.getMesh());
-    if (auto given = dyn_cast<NameLoc>(location))
-      name += " (" + given.getName().str() + ")";
-    facts.values.push_back({placeOf(location), std::move(name), typeOf(value), spec});
+    ValueFact fact{placeOf(location), std::move(name), typeOf(value), spec};
+    tally(facts.values, seen,
+          fact.place + fact.name + describeType(fact.type) + fact.describeSharding(), fact);
   };
-  for (auto [i, argument] : llvm::enumerate(function.getArguments()))
-    add(argument, argument.getLoc(), "argument " + std::to_string(i),
+  for (auto [i, argument] : llvm::enumerate(function.getArguments())) {
+    auto given = dyn_cast<NameLoc>(argument.getLoc());
+    add(argument, argument.getLoc(),
+        "argument " + std::to_string(i) + (given ? " (" + given.getName().str() + ")" : ""),
         function.getArgAttrOfType<SpecAttr>(i, kShardingAttr));
+  }
   DenseSet<Value> freeValues = findFreeValues(function);
-  forEachOp(function, [&](Operation *op) {
-    for (OpResult result : op->getResults())
-      if (!freeValues.contains(result) && !isa<ConstantOp>(op))
-        add(result, op->getLoc(), nameOf(op), getStatedSharding(result));
+  partition::LayoutTable layouts;
+  forEachTensorOp(function, [&](Operation *op) {
+    auto isOutside = [&](Operation *user) {
+      return !callOf(op) || callOf(user) != callOf(op) || isa<func::ReturnOp>(user);
+    };
+    for (OpResult result : op->getResults()) {
+      SpecAttr partial = findPartial(result, layouts);
+      bool matters = partial || isa<IsProduct, ShardOp>(op);
+      if (!freeValues.contains(result) && !isa<ConstantOp>(op) &&
+          (matters || llvm::any_of(result.getUsers(), isOutside)))
+        add(result, op->getLoc(), matters ? nameOf(op) : nameCall(op),
+            partial ? partial : getStatedSharding(result));
+    }
   });
   Operation *terminator = function.front().getTerminator();
   for (auto [i, value] : llvm::enumerate(terminator->getOperands()))
     add(value, terminator->getLoc(), "result " + std::to_string(i),
         function.getResultAttrOfType<SpecAttr>(i, kShardingAttr));
+  if (auto lines = function->getParentOp()->getAttrOfType<ArrayAttr>(kSearchAttr))
+    for (Attribute line : lines)
+      if (auto text = dyn_cast<StringAttr>(line))
+        facts.search.push_back(text.str());
 }
 
-void addCollectivesAndMemory(Facts &facts, func::FuncOp function) {
-  llvm::MapVector<std::string, MemoryFact, std::map<std::string, unsigned>> lines;
-  auto count = [&](Value value) {
-    if (rankOf(value) == 0)
-      return;
-    MemoryFact &line = lines[placeOf(value.getLoc())];
-    line.bytes += bytesOf(value.getType());
-    ++line.tensors;
-  };
-  llvm::for_each(function.getArguments(), count);
-  DenseSet<Value> freeValues = findFreeValues(function);
+LogicalResult addCollectivesAndMemory(Facts &facts, func::FuncOp function) {
+  llvm::StringMap<size_t> seen;
   double bytesSent = 0;
-  forEachOp(function, [&](Operation *op) {
-    if (auto collective = dyn_cast<IsCollective>(op)) {
-      facts.collectives.push_back(describeCollective(collective));
-      bytesSent += collective.getBytesSent();
-    }
-    for (Value result : op->getResults())
-      if (!op->hasTrait<View>() && !freeValues.contains(result))
-        count(result);
+  function.walk([&](IsCollective op) {
+    CollectiveFact fact = describeCollective(op);
+    // The search has annotated every value, so no annotation says more than its own report does.
+    for (Cause &cause : facts.search.empty() ? std::span<Cause>() : fact.causes)
+      cause.annotations.clear();
+    std::string key = fact.name + std::to_string(fact.bytes);
+    for (const Cause &cause : fact.causes)
+      key += cause.place + cause.text;
+    tally(facts.collectives, seen, key, std::move(fact));
+    bytesSent += op.getBytesSent();
+    ++facts.collectiveCount;
   });
   facts.bytesSent = std::llround(bytesSent);
+  std::ranges::sort(facts.collectives, {}, [](const CollectiveFact &fact) {
+    return std::tuple(-static_cast<double>(fact.bytes) * static_cast<double>(fact.count),
+                      fact.causes[0].place, fact.name, fact.causes[0].text);
+  });
+
+  if (failed(prepareForStorage(function)))
+    return failure();
+  SymbolTable kernels(function->getParentOp());
+  MemoryUse use = Survey(function, kernels).measure();
+  std::tie(facts.peakBytes, facts.argumentBytes, facts.resultBytes, facts.temporaryBytes) =
+      std::tuple(use.total(), use.arguments, use.results, use.arena);
+  std::map<std::string, MemoryFact> lines;
+  for (const auto &[location, type, role] : use.tensors) {
+    // An argument's location may be its name alone, and a model has hundreds.
+    bool hasLine =
+        role != MemoryUse::Tensor::Argument || location->findInstanceOf<FileLineColRange>();
+    MemoryFact &line = lines[hasLine ? placeOf(location) : "arguments"];
+    line.bytes += std::min(bytesOf(type), INT64_MAX - line.bytes);
+    ++line.tensors;
+  }
   for (const auto &[place, line] : lines)
     facts.memory.push_back({place, line.bytes, line.tensors});
   std::ranges::sort(facts.memory, {},
                     [](const MemoryFact &line) { return std::pair(-line.bytes, line.place); });
+  return success();
 }
 
 std::string describeMesh(sharding::MeshAttr mesh) {
@@ -119,9 +172,10 @@ std::string describeMesh(sharding::MeshAttr mesh) {
   return text;
 }
 
-std::string describeType(RankedTensorType type) {
-  return llvm::formatv("{0}[{1}]", type.getElementType(),
-                       type.getRank() == 0 ? "" : describeShape(type.getShape()));
+std::string describePeak(const Facts &facts) {
+  return describeBytes(facts.peakBytes) + " on a device, with " +
+         describeBytes(facts.argumentBytes) + " of arguments, " + describeBytes(facts.resultBytes) +
+         " of results and " + describeBytes(facts.temporaryBytes) + " of temporaries";
 }
 
 } // namespace plait::explanation

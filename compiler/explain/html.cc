@@ -23,7 +23,7 @@ constexpr llvm::StringLiteral kHead = R"(<!DOCTYPE html>
 :root { color-scheme: light dark; --rule: #8884; --dim: color-mix(in srgb, CanvasText 65%, Canvas) }
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 76em; margin: 2em auto; padding: 0 1em }
 h1 { font-size: 1.5em; overflow-wrap: anywhere } h2 { font-size: 1.2em; margin-top: 2em }
-code, figure { font: 13px/1.45 ui-monospace, monospace } nav a { margin-right: 1em }
+code, figure, pre { font: 13px/1.45 ui-monospace, monospace } nav a { margin-right: 1em }
 table { border-collapse: collapse } small, .cut { color: var(--dim) }
 .list { width: 100% } .list td { overflow-wrap: anywhere } .list .number { text-align: right }
 .list td, .list th { text-align: left; vertical-align: top; padding: .3em .6em }
@@ -60,19 +60,22 @@ public:
     os << kHead << formatv("<title>{0}</title>\n<h1>{0}</h1>\n", escape(facts.title))
        << formatv("<p>Devices: <b>{0:N}</b>. Collectives: <b>{1:N}</b>, in which a device sends "
                   "<b>{2:N}</b> bytes.</p>\n",
-                  facts.devices, facts.collectives.size(), facts.bytesSent)
-       << "<nav><a href=#collectives>Collectives</a><a href=#tiles>Tiles</a>"
-          "<a href=#memory>Memory</a><a href=#values>Values</a></nav>\n"
-          "<h2>Mesh</h2><div class=pictures>\n";
+                  facts.devices, facts.collectiveCount, facts.bytesSent)
+       << "<nav><a href=#collectives>Collectives</a><a href=#memory>Memory</a>"
+          "<a href=#tiles>Tiles</a><a href=#values>Values</a></nav>\n";
+    if (!facts.search.empty())
+      os << "<h2>Automatic sharding</h2>\n<pre>" << escape(llvm::join(facts.search, "\n"))
+         << "</pre>\n";
+    writeCollectives();
+    writeMemory();
+    os << "<h2>Mesh</h2><div class=pictures>\n";
     for (MeshAttr mesh : facts.meshes)
       writeMesh(mesh);
     os << (facts.meshes.empty() ? "The program declares none." : "") << "</div>\n";
-    writeCollectives();
     os << "<h2 id=tiles>Which device holds which tile</h2><div class=pictures>\n";
     for (auto [key, number] : pictures)
       writeTiles(key.first, key.second, number);
     os << (pictures.empty() ? "No tensor is split." : "") << "</div>\n";
-    writeMemory();
     writeValues();
     os << "</html>\n";
   }
@@ -150,10 +153,11 @@ private:
       os << "No data moves between devices.\n";
       return;
     }
-    os << "<table class=list><tr><th>Collective<th class=number>Bytes sent<th>Why\n";
+    os << "<table class=list><tr><th>Collective<th class=number>Count<th class=number>Bytes in "
+          "each<th>Why\n";
     for (const CollectiveFact &collective : facts.collectives) {
-      os << formatv("<tr><td class=name>{0}<td class=number>{1:N}<td>", code(collective.name),
-                    collective.bytes);
+      os << formatv("<tr><td class=name>{0}<td class=number>{1:N}<td class=number>{2:N}<td>",
+                    code(collective.name), collective.count, collective.bytes);
       for (const Cause &cause : collective.causes) {
         os << "<p>" << (cause.isFallback ? "<span class=fallback>fallback</span> " : "")
            << code(cause.place) << ": " << escape(cause.text);
@@ -166,27 +170,27 @@ private:
   }
 
   void writeMemory() {
-    os << "<h2 id=memory>Memory by source line</h2>\n<p>The shards that each line makes on one "
-          "device, the largest first. Fusion keeps many of them out of memory.</p>\n"
+    os << "<h2 id=memory>Peak memory by source line</h2>\n<p>The peak is " << describePeak(facts)
+       << ".</p>\n"
           "<table class=list><tr><th>Line<th class=number>Tensors<th class=number>Bytes"
           "<th style='width:35%'>\n";
     for (const MemoryFact &line : llvm::ArrayRef(facts.memory).take_front(kMostMemoryLines))
       os << formatv("<tr><td>{0}<td class=number>{1:N}<td class=number>{2:N}"
                     "<td><div class=bar style='width:{3}%'></div>\n",
                     code(line.place), line.tensors, line.bytes,
-                    100 * line.bytes / std::max<int64_t>(facts.memory.front().bytes, 1));
+                    line.bytes / (facts.memory.front().bytes / 100 + 1));
     os << "</table>\n";
   }
 
   void writeValues() {
     os << "<h2 id=values>Values</h2>\n"
-          "<table class=list><tr><th>Line<th>Value<th>Type<th>Sharding<th>Shard\n";
+          "<table class=list><tr><th>Line<th>Value<th>Count<th>Type<th>Sharding<th>Shard\n";
     for (const ValueFact &value : facts.values) {
       std::string sharding = code(value.describeSharding());
       if (auto *picture = pictures.find({value.type, value.spec}); picture != pictures.end())
         sharding = formatv("<a href=#tiles{0}>{1}</a>", picture->second, sharding);
-      os << formatv("<tr><td>{0}<td>{1}<td>{2}<td>{3}<td>{4}\n", code(value.place),
-                    escape(value.name), code(describeType(value.type)), sharding,
+      os << formatv("<tr><td>{0}<td>{1}<td>{2}<td>{3}<td>{4}<td>{5}\n", code(value.place),
+                    escape(value.name), value.count, code(describeType(value.type)), sharding,
                     code(mlir::plait::describeShape(value.shardType().getShape())));
     }
     os << "</table>\n";

@@ -8,7 +8,7 @@ namespace {
 
 using Row = std::vector<std::string>;
 
-constexpr size_t kMostMemoryLines = 10;
+constexpr size_t kMostCollectives = 20, kMostCauses = 4, kMostMemoryLines = 10;
 
 /// Names from the program must not steer the terminal.
 std::string printable(std::string text) {
@@ -28,14 +28,19 @@ void printTable(llvm::raw_ostream &os, const std::vector<Row> &rows) {
   }
 }
 
+std::string times(int64_t count) { return count > 1 ? std::to_string(count) + " x " : ""; }
+
 void printCollective(llvm::raw_ostream &os, const CollectiveFact &collective) {
-  os << "  " << collective.name << ": " << collective.bytes << " bytes\n";
-  for (const Cause &cause : collective.causes) {
+  os << "  " << times(collective.count) << printable(collective.name) << ": "
+     << describeBytes(collective.bytes) << (collective.count > 1 ? " each\n" : "\n");
+  for (const Cause &cause : llvm::ArrayRef(collective.causes).take_front(kMostCauses)) {
     os << "    " << printable(cause.place) << (cause.isFallback ? ": fallback: " : ": ")
-       << cause.text << '\n';
+       << printable(cause.text) << '\n';
     for (const std::string &annotation : cause.annotations)
       os << "      from " << printable(annotation) << '\n';
   }
+  if (collective.causes.size() > kMostCauses)
+    os << "    and " << collective.causes.size() - kMostCauses << " more tensors\n";
 }
 
 } // namespace
@@ -47,22 +52,33 @@ std::string toText(const Facts &facts) {
   for (mlir::plait::sharding::MeshAttr mesh : facts.meshes)
     os << "mesh: " << describeMesh(mesh) << '\n';
 
-  os << "\nvalues:\n";
+  if (!facts.search.empty())
+    os << "\nautomatic sharding:\n";
+  for (const std::string &line : facts.search)
+    os << "  " << printable(line) << '\n';
+
+  os << "\ncollectives: " << facts.collectiveCount << ", in which a device sends "
+     << describeBytes(facts.bytesSent) << '\n';
+  for (const CollectiveFact &collective :
+       llvm::ArrayRef(facts.collectives).take_front(kMostCollectives))
+    printCollective(os, collective);
+  if (facts.collectives.size() > kMostCollectives)
+    os << "  and " << facts.collectives.size() - kMostCollectives
+       << " smaller kinds, which the explanation as a page lists\n";
+
+  os << "\npeak memory: " << describePeak(facts) << '\n';
   std::vector<Row> rows;
-  for (const ValueFact &value : facts.values)
-    rows.push_back({value.place, value.name, describeType(value.type), value.describeSharding(),
-                    "shard " + mlir::plait::describeShape(value.shardType().getShape())});
+  for (const MemoryFact &line : llvm::ArrayRef(facts.memory).take_front(kMostMemoryLines))
+    rows.push_back({line.place, describeBytes(line.bytes),
+                    std::to_string(line.tensors) + (line.tensors == 1 ? " tensor" : " tensors")});
   printTable(os, rows);
 
-  os << "\ncollectives: " << facts.collectives.size() << ", in which a device sends "
-     << facts.bytesSent << " bytes\n";
-  for (const CollectiveFact &collective : facts.collectives)
-    printCollective(os, collective);
-
-  os << "\nlines that make the most bytes on a device, before fusion:\n";
+  os << "\nvalues:\n";
   rows.clear();
-  for (const MemoryFact &line : llvm::ArrayRef(facts.memory).take_front(kMostMemoryLines))
-    rows.push_back({line.place, std::to_string(line.bytes)});
+  for (const ValueFact &value : facts.values)
+    rows.push_back({value.place, times(value.count) + value.name, describeType(value.type),
+                    "shard " + mlir::plait::describeShape(value.shardType().getShape()),
+                    value.describeSharding()});
   printTable(os, rows);
   return text;
 }

@@ -89,6 +89,8 @@ std::string compare(const ProgramSource &before, const ProgramSource &now) {
   if (before.runsChecks != now.runsChecks)
     return change("checking indices during the run", state(before.runsChecks),
                   state(now.runsChecks));
+  if (before.maxAutotune == now.maxAutotune)
+    return "it is planned for another memory limit, other links or automatic sharding";
   return change("max-autotune", state(before.maxAutotune), state(now.maxAutotune));
 }
 

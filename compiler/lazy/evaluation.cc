@@ -23,6 +23,7 @@ WaitWrapper waitWrapper = nullptr;
 thread_local std::weak_ptr<const Program> lastRun;
 thread_local std::shared_ptr<const Graph> lastGraph;
 thread_local bool tunes = false;
+thread_local std::shared_ptr<const Planning> planning;
 thread_local Profile *profile = nullptr;
 thread_local std::stop_token stopToken;
 
@@ -412,11 +413,13 @@ DeviceArray valueOf(const NodePtr &node) {
 void evaluateInputs(std::span<const NodePtr> nodes) { runJobs(nodes, Pace::Wait); }
 
 ProgramSource describeProgram(std::shared_ptr<const Graph> graph, std::span<const NodePtr> inputs) {
-  ProgramSource source{.graph = std::move(graph), .maxAutotune = tunes};
+  ProgramSource source{.graph = std::move(graph), .maxAutotune = tunes, .planning = planning};
   // The arguments' mesh comes first: the graph's may be an equal one that has since been closed.
   for (const NodePtr &input : inputs)
     joinMesh(source.mesh, input->mesh);
   joinMesh(source.mesh, source.graph->mesh);
+  if (planning)
+    joinMesh(source.mesh, planning->autoShard);
   if (source.mesh)
     for (const NodePtr &input : inputs)
       source.shardings.push_back(input->mesh ? input->sharding : nullptr);
@@ -445,6 +448,10 @@ std::stop_token currentStopToken() { return stopToken; }
 
 bool setMaxAutotune(bool isOn) { return std::exchange(tunes, isOn); }
 
+std::shared_ptr<const Planning> setPlanning(std::shared_ptr<const Planning> next) {
+  return std::exchange(planning, std::move(next));
+}
+
 Profile *setProfile(Profile *next) { return std::exchange(profile, next); }
 
 void setWaitWrapper(WaitWrapper wrapper) { waitWrapper = wrapper; }
@@ -464,6 +471,13 @@ std::vector<Event> evaluateAsync(const Tensors &tensors, CallSite) {
     events.push_back(lazy::valueAt(root, lazy::Pace::Enqueue).ready());
   return events;
 }
+
+PlanningScope::PlanningScope(const Planning &planning) {
+  lazy::throwIfError(planning.check());
+  outer = lazy::setPlanning(std::make_shared<Planning>(planning));
+}
+
+PlanningScope::~PlanningScope() { lazy::setPlanning(std::move(outer)); }
 
 StopScope::StopScope(std::stop_token token)
     : outer(std::exchange(lazy::stopToken, std::move(token))) {}

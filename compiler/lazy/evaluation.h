@@ -61,6 +61,9 @@ std::stop_token currentStopToken();
 
 /// Whether the programs that this thread evaluates are autotuned. Returns the previous setting.
 bool setMaxAutotune(bool isOn);
+/// What the programs that this thread evaluates are planned for, or null. Returns the previous
+/// setting.
+std::shared_ptr<const Planning> setPlanning(std::shared_ptr<const Planning> planning);
 /// Where the runs that this thread waits for are recorded, or null. Returns the previous setting.
 Profile *setProfile(Profile *profile);
 

@@ -104,9 +104,14 @@ std::vector<Sharding::Dimensions> shardingsOf(const std::vector<Port> &ports, co
   return shardings;
 }
 
+CompileOptions optionsOf(const ProgramSource &source) {
+  return {.maxAutotune = source.maxAutotune,
+          .local = source.mesh && source.mesh->isLocal(),
+          .planning = source.planning ? *source.planning : Planning()};
+}
+
 Program compileModule(const ProgramSource &source, const Module &module) {
-  Compilation compilation = valueOrThrow(compile(
-      module, {.maxAutotune = source.maxAutotune, .local = source.mesh && source.mesh->isLocal()}));
+  Compilation compilation = valueOrThrow(compile(module, optionsOf(source)));
   const Executable &executable = compilation.executable;
   Program program{source, executable};
   program.flops = compilation.statistics.flopsPerDevice * executable.deviceCount();
@@ -147,8 +152,9 @@ std::optional<Program> compileUnlessWasteful(const ProgramSource &source) {
 
 std::vector<Sharding::Dimensions> inferShardings(const ProgramSource &source) {
   return withModule(source, [&](const Module &module) {
-    runPasses(module.state(), *module.state().op,
-              [](mlir::PassManager &passes) { addGraphPasses(passes, {}); });
+    runPasses(module.state(), *module.state().op, [&](mlir::PassManager &passes) {
+      addWholePasses(passes, toPipelineOptions(optionsOf(source)));
+    });
     auto function = module.state().op->lookupSymbol<mlir::func::FuncOp>("main");
     std::vector<Sharding::Dimensions> shardings;
     for (auto [i, output] : llvm::enumerate(source.graph->outputs))
@@ -160,7 +166,9 @@ std::vector<Sharding::Dimensions> inferShardings(const ProgramSource &source) {
 }
 
 std::string explainProgram(const ProgramSource &source) {
-  return withModule(source, [](const Module &module) { return valueOrThrow(explain(module)); });
+  return withModule(source, [&](const Module &module) {
+    return valueOrThrow(explain(module, ExplanationFormat::Text, optionsOf(source)));
+  });
 }
 
 std::string printProgram(const ProgramSource &source) {

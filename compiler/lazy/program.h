@@ -4,6 +4,7 @@
 
 #include "compiler/lazy/graph.h"
 #include "plait/executable.h"
+#include "plait/planning.h"
 
 namespace plait::lazy {
 
@@ -15,6 +16,8 @@ struct ProgramSource {
   /// For each argument, whether nothing needs it after the run. Empty means none.
   std::vector<bool> isDead;
   bool maxAutotune = false;
+  /// Null for the defaults.
+  std::shared_ptr<const Planning> planning;
   /// Whether the program evaluates the graph's Checks. Otherwise they are known to hold.
   bool runsChecks = false;
   /// Of the first arguments, for an exported program. A name may be empty.

@@ -14,7 +14,7 @@ constexpr size_t kCapacity = 512;
 
 struct Key {
   std::shared_ptr<const Graph> graph;
-  /// The mesh, the arguments' shardings, and whether to tune and to check.
+  /// The mesh, the arguments' shardings, and the options.
   std::string layout;
 
   bool operator==(const Key &other) const {
@@ -54,6 +54,13 @@ Key keyOf(const ProgramSource &source) {
     key.layout = source.mesh->toString();
   appendKey(key.layout, source.maxAutotune);
   appendKey(key.layout, source.runsChecks);
+  appendKey(key.layout, source.planning != nullptr);
+  if (const Planning *planning = source.planning.get()) {
+    absl::StrAppend(&key.layout, planning->autoShard ? "auto " : "", planning->memoryLimit, " ",
+                    planning->deviceFlops);
+    for (const Link &link : planning->links)
+      absl::StrAppend(&key.layout, ",", link.axis, "=", link.bytesPerSecond, ":", link.latency);
+  }
   for (const auto &sharding : source.shardings)
     appendKey(key.layout, sharding.get());
   return key;

@@ -2,6 +2,7 @@
 
 #include "compiler/pjrt/interrupts.h"
 #include "compiler/pjrt/table.h"
+#include "plait/cluster.h"
 #include "plait/environment.h"
 #include "plait/memory.h"
 #include "plait/mesh.h"
@@ -38,7 +39,7 @@ constexpr abi::MemoryMethods kMemoryMethods = {
 
 absl::Status createClient(abi::CreateClient &call) {
   PLAIT_RETURN_IF_ERROR(checkEnvironment());
-  int64_t deviceCount = std::ssize(devices());
+  int64_t deviceCount = std::ssize(devices()), process = 0, processes = 1;
   for (const NamedValue &option : call.options.span()) {
     std::string name(option.name.view());
     if (name == "lapack" && option.type == NamedValue::kString) {
@@ -58,21 +59,28 @@ absl::Status createClient(abi::CreateClient &call) {
       runtime::setCallbackHandler(reinterpret_cast<runtime::CallbackHandler>(option.integer));
     else if (name == "interrupt_query")
       watchInterrupts(reinterpret_cast<InterruptQuery>(option.integer));
-    else if (name == "num_nodes" && option.integer > 1)
-      return absl::UnimplementedError(
-          "Plait's PJRT devices are all in one process; start one, with more devices");
+    else
+      (name == "num_nodes" ? processes : process) = option.integer;
   }
+  // Without the framework's own distributed mode, each rank of a job keeps to its own devices.
+  if (processes <= 1)
+    std::tie(process, processes) = std::pair(0, 1);
+  else if (process != processIndex() || processes != processCount())
+    return absl::FailedPreconditionError(absl::StrCat(
+        "the framework calls this process ", process, " of ", processes, ", but it is MPI rank ",
+        processIndex(), " of ", processCount(),
+        ". Plait's collectives go over MPI, so start the job "
+        "with Open MPI's mpirun, and let jax.distributed.initialize() number the processes"));
   if (deviceCount < 1 || deviceCount > Client::kMaxDevices)
     return invalid("num_devices, or PLAIT_NUM_DEVICES, must be from 1 to ", Client::kMaxDevices,
                    ", not ", deviceCount);
-  call.client = new Client(deviceCount);
+  call.client = new Client(int(deviceCount), int(process), int(processes));
   return absl::OkStatus();
 }
 
 using DeviceLookup = Query<Client, abi::Lookup<int, Device *>>;
 
-absl::Status findDevice(DeviceLookup &call) {
-  const std::vector<Device *> &devices = call.subject->devices;
+absl::Status findDevice(DeviceLookup &call, const std::vector<Device *> &devices) {
   if (call.value.key < 0 || call.value.key >= std::ssize(devices))
     return invalid("there is no device ", call.value.key, " among ", devices.size(),
                    "; set PLAIT_NUM_DEVICES for more");
@@ -94,7 +102,8 @@ absl::Status assignDevices(const Client &client, abi::DefaultAssignment &call) {
 
 void addDeviceFunctions(Table &table) {
   table.add("DeviceDescription_Id", [](Query<Device, int> &q) { q.value = q.subject->id; });
-  table.add("DeviceDescription_ProcessIndex", [](Query<Device, int> &q) { q.value = 0; });
+  table.add("DeviceDescription_ProcessIndex",
+            [](Query<Device, int> &q) { q.value = q.subject->process; });
   table.add("DeviceDescription_Attributes",
             [](Query<Device, abi::CountedList<NamedValue>> &q) { q.value = {0, nullptr}; });
   table.add("DeviceDescription_Kind", [](Query<Device, Text> &q) { q.value = "plait"; });
@@ -103,8 +112,11 @@ void addDeviceFunctions(Table &table) {
   table.add("DeviceDescription_ToString",
             [](Query<Device, Text> &q) { q.value = q.subject->name; });
   table.add("Device_GetDescription", [](Query<Device, Device *> &q) { q.value = q.subject; });
-  table.add("Device_IsAddressable", [](Query<Device, bool> &q) { q.value = true; });
-  table.add("Device_LocalHardwareId", [](Query<Device, int> &q) { q.value = q.subject->id; });
+  table.add("Device_IsAddressable",
+            [](Query<Device, bool> &q) { q.value = q.subject->isAddressable; });
+  table.add("Device_LocalHardwareId", [](Query<Device, int> &q) {
+    q.value = q.subject->isAddressable ? q.subject->localId : -1;
+  });
   table.add("Device_AddressableMemories",
             [](Query<Device, List<Memory *>> &q) { q.value = q.subject->memories; });
   table.add("Device_DefaultMemory",
@@ -140,17 +152,24 @@ void addMemoryFunctions(Table &table) {
 
 } // namespace
 
-Client::Client(int64_t deviceCount) {
-  for (int id = 0; id < deviceCount; ++id) {
-    Device &device = ownDevices.emplace_back(id, absl::StrCat("PlaitDevice(id=", id, ")"));
+Client::Client(int localCount, int process, int processes)
+    : process(process), processes(processes) {
+  for (int id = 0; id < localCount * processes; ++id) {
+    int owner = id / localCount;
+    Device &device = ownDevices.emplace_back(
+        id, owner, id % localCount, owner == process,
+        absl::StrCat("PlaitDevice(id=", id,
+                     processes > 1 ? absl::StrCat(", process_index=", owner) : "", ")"));
     devices.push_back(&device);
-    for (int kind = 0; kind < std::ssize(kMemoryKinds); ++kind) {
-      memories.push_back(
+    for (int kind = 0; kind < std::ssize(kMemoryKinds); ++kind)
+      device.memories.push_back(
           &ownMemories.emplace_back(&kMemoryMethods, &device, kind,
                                     absl::StrCat("PlaitMemory(device=", id,
                                                  ", kind=", std::string(kMemoryKinds[kind]), ")")));
-      device.memories.push_back(memories.back());
-    }
+    if (!device.isAddressable)
+      continue;
+    addressable.push_back(&device);
+    memories.insert(memories.end(), device.memories.begin(), device.memories.end());
   }
 }
 
@@ -166,15 +185,19 @@ void addClientFunctions(Table &table) {
   table.add("Client_PlatformName", [](Query<Client, Text> &q) { q.value = "plait"; });
   table.add("Client_PlatformVersion",
             [](Query<Client, Text> &q) { q.value = "Plait " PLAIT_VERSION; });
-  table.add("Client_ProcessIndex", [](Query<Client, int> &q) { q.value = 0; });
+  table.add("Client_ProcessIndex", [](Query<Client, int> &q) { q.value = q.subject->process; });
+  // MPI watches over the other processes.
+  table.add("Client_UpdateGlobalProcessInfo", [](abi::Call<Client> &) {});
   table.add("Client_Devices",
             [](Query<Client, List<Device *>> &q) { q.value = q.subject->devices; });
   table.add("Client_AddressableDevices",
-            [](Query<Client, List<Device *>> &q) { q.value = q.subject->devices; });
+            [](Query<Client, List<Device *>> &q) { q.value = q.subject->addressable; });
   table.add("Client_AddressableMemories",
             [](Query<Client, List<Memory *>> &q) { q.value = q.subject->memories; });
-  table.add("Client_LookupDevice", [](DeviceLookup &call) { return findDevice(call); });
-  table.add("Client_LookupAddressableDevice", [](DeviceLookup &call) { return findDevice(call); });
+  table.add("Client_LookupDevice",
+            [](DeviceLookup &call) { return findDevice(call, call.subject->devices); });
+  table.add("Client_LookupAddressableDevice",
+            [](DeviceLookup &call) { return findDevice(call, call.subject->addressable); });
   table.add("Client_DefaultDeviceAssignment", [](Query<Client, abi::DefaultAssignment> &call) {
     return assignDevices(*call.subject, call.value);
   });

@@ -36,7 +36,8 @@ struct MemoryUse {
 
 /// It is its own description too.
 struct Device {
-  int id;
+  int id, process, localId;
+  bool isAddressable;
   std::string name;
   std::vector<Memory *> memories;
   std::shared_ptr<MemoryUse> use = std::make_shared<MemoryUse>();
@@ -51,11 +52,16 @@ struct Backlog {
 struct Client {
   static constexpr int64_t kMaxDevices = 1 << 16;
 
-  explicit Client(int64_t deviceCount);
+  /// This is process number `process` of `processes`, each of which has `localCount` devices.
+  Client(int localCount, int process, int processes);
   /// Cancels the backlog.
   ~Client();
 
+  const int process, processes;
+  /// Those of all processes, by their ids.
   std::vector<Device *> devices;
+  /// Those of this process.
+  std::vector<Device *> addressable;
   std::vector<Memory *> memories;
   std::shared_ptr<Backlog> backlog = std::make_shared<Backlog>();
 

@@ -26,13 +26,24 @@ private:
   std::vector<size_t> sizes;
 };
 
-DeviceGrid gridOf(const Parameter &parameter) {
-  return DeviceGrid(parameter.port ? parameter.port->placement : Placement::replicated(0, 1));
+/// With the framework's numbers for the devices.
+DeviceGrid gridOf(const Program &program, const Parameter &parameter) {
+  if (!parameter.port)
+    return DeviceGrid(Placement::replicated(0, 1));
+  const Placement &own = parameter.port->placement;
+  Placement placement = own;
+  for (size_t device = 0; int64_t partition : program.request.options.deviceOrder) {
+    placement.tileOfDevice[partition] = own.tileOfDevice[device];
+    if (!own.termOfDevice.empty())
+      placement.termOfDevice[partition] = own.termOfDevice[device];
+    ++device;
+  }
+  return DeviceGrid(placement);
 }
 
 /// What is asked about a program's arguments, or its results.
 struct Answers {
-  explicit Answers(const std::vector<Parameter> &parameters) {
+  Answers(const Program &program, const std::vector<Parameter> &parameters) {
     for (const Parameter &parameter : parameters) {
       std::span<const int64_t> shape = dimensionsOf(*parameter.type);
       elementTypes.push_back(elementTypeOf(*parameter.type));
@@ -40,7 +51,7 @@ struct Answers {
       ranks.push_back(shape.size());
       layouts.push_back(rowMajorLayout(shape.size()));
       memoryKinds.add(std::string(kMemoryKinds[parameter.memoryKind]));
-      shardings.add(gridOf(parameter).encode());
+      shardings.add(gridOf(program, parameter).encode());
       bytes += parameter.port ? (*parameter.type)->byteSize() : 0;
     }
   }
@@ -68,7 +79,7 @@ std::string outline(const Program &program, std::string_view partitioned) {
   auto type = [](const Parameter &parameter, size_t) -> std::string {
     return parameter.port ? "tensor<" + describe(*parameter.type) + ">" : "!stablehlo.token";
   };
-  auto sharding = [](const Parameter &p, size_t) { return gridOf(p).toString(); };
+  auto sharding = [&](const Parameter &p, size_t) { return gridOf(program, p).toString(); };
   auto quoted = [&](const Parameter &p, size_t i) { return '"' + sharding(p, i) + '"'; };
   auto argument = [](const Parameter &, size_t i) { return absl::StrCat("%a", i); };
   auto declaration = [&](const Parameter &p, size_t i) {
@@ -107,7 +118,7 @@ abi::NamedValue cost(std::string_view name, int64_t amount) {
 /// It owns what the answers point to.
 struct ProgramHandle {
   std::shared_ptr<const Program> program;
-  Answers arguments{program->arguments}, results{program->results};
+  Answers arguments{*program, program->arguments}, results{*program, program->results};
   abi::NamedValue costs[3] = {
       cost("flops", program->compilation->statistics.flopsPerDevice),
       cost("bytes sent", program->compilation->statistics.bytesSentPerDevice),
@@ -127,7 +138,7 @@ absl::Status compileSource(const Client &client, abi::Compile &call) {
                    "'; with PyTorch/XLA, set XLA_STABLEHLO_COMPILE=1");
   Text code{call.source->code, call.source->codeSize};
   PLAIT_ASSIGN_OR_RETURN(auto program, Program::compile(client, code.view(), call.options.view()));
-  call.loaded = new LoadedProgram(std::move(program));
+  call.loaded = new LoadedProgram{std::move(program)};
   return absl::OkStatus();
 }
 
@@ -136,7 +147,7 @@ absl::Status load(Query<Client, abi::Deserialize> &call) {
   PLAIT_ASSIGN_OR_RETURN(auto program,
                          Program::deserialize(*call.subject, call.value.bytes.view(),
                                               holds(call.header, options) ? options.view() : ""));
-  call.value.loaded = new LoadedProgram(std::move(program));
+  call.value.loaded = new LoadedProgram{std::move(program)};
   return absl::OkStatus();
 }
 
@@ -235,9 +246,10 @@ void addLoadedQueries(Table &table) {
             [](Query<Loaded, bool> &q) { q.value = q.subject->isDeleted; });
   table.add("LoadedExecutable_AddressableDevices",
             [](Query<Loaded, abi::List<Device *>> &q) { q.value = q.subject->program->devices; });
-  table.add(
-      "LoadedExecutable_AddressableDeviceLogicalIds",
-      [](Query<Loaded, abi::List<abi::LogicalDevice>> &q) { q.value = q.subject->logicalDevices; });
+  table.add("LoadedExecutable_AddressableDeviceLogicalIds",
+            [](Query<Loaded, abi::List<abi::LogicalDevice>> &q) {
+              q.value = q.subject->program->logicalDevices;
+            });
   table.add("LoadedExecutable_GetDeviceAssignment", [](Query<Loaded, abi::OwnedBytes> &q) {
     giveAway(q.value, encodeAssignment(q.subject->program->request));
   });

@@ -41,7 +41,8 @@ public:
 
 private:
   absl::StatusOr<std::vector<DeviceArray>> assembleArguments();
-  size_t partitions() const { return program->request.partitions; }
+  /// Those of this process.
+  size_t partitions() const { return program->localPartitions; }
 
   std::shared_ptr<const Program> program;
   /// By argument, and then by partition.
@@ -77,15 +78,16 @@ void Run::createResults(std::shared_ptr<Outcome> done) {
 void Run::giveResults(std::span<Device *const> devices, Buffer **const *lists) const {
   for (size_t partition = 0; partition < partitions(); ++partition)
     for (size_t i = 0; const Parameter &result : program->results) {
-      lists[partition][i] = new Buffer(*devices[partition]->memories[result.memoryKind],
-                                       result.type, {results[i], int64_t(partition)});
+      lists[partition][i] =
+          new Buffer(*devices[partition]->memories[result.memoryKind], result.type,
+                     {results[i], program->firstDevice + int64_t(partition)});
       ++i;
     }
 }
 
-/// The array that `shards` are all of, in order, if there is one that suits `port`.
-const DeviceArray *findWhole(std::span<const Shard> shards, const Port &port) {
-  for (int64_t index = 0; const Shard &shard : shards)
+/// The array that `shards` are all of, in order from `first`, if there is one that suits `port`.
+const DeviceArray *findWhole(std::span<const Shard> shards, int64_t first, const Port &port) {
+  for (int64_t index = first; const Shard &shard : shards)
     if (shard.contents != shards[0].contents || shard.index != index++)
       return nullptr;
   const DeviceArray &array = *shards[0].contents->array;
@@ -102,7 +104,7 @@ absl::StatusOr<std::vector<DeviceArray>> Run::assembleArguments() {
     std::span<const Shard> own = std::span(taken).subspan(i++ * partitions(), partitions());
     if (!argument.port)
       continue;
-    if (const DeviceArray *whole = findWhole(own, *argument.port)) {
+    if (const DeviceArray *whole = findWhole(own, program->firstDevice, *argument.port)) {
       arrays.push_back(*whole);
       continue;
     }
@@ -234,7 +236,7 @@ absl::Status execute(const LoadedProgram &loaded, abi::Execute &call) {
   PLAIT_RETURN_IF_ERROR(checkCall(loaded, call));
   const Program &program = *loaded.program;
   Backlog &backlog = *program.backlog;
-  size_t partitions = program.request.partitions;
+  size_t partitions = program.localPartitions;
   std::vector<Run> runs;
   for (size_t first = 0; first < call.deviceCount; first += partitions)
     PLAIT_RETURN_IF_ERROR(runs.emplace_back(loaded.program)
@@ -242,9 +244,11 @@ absl::Status execute(const LoadedProgram &loaded, abi::Execute &call) {
   releaseDonors(program, call);
 
   // The host's functions are sure to exist only during this call. They may also wait for other
-  // runs, which from the queue's thread would be a deadlock.
-  bool runsHere = program.callsHost || (program.duration.load() < kShortRun && backlog.runs == 0 &&
-                                        std::ranges::all_of(runs, &Run::canStart));
+  // runs, which from the queue's thread would be a deadlock. And ranks must meet in the order of
+  // their calls.
+  bool runsHere = program.callsHost || program.isSpread() ||
+                  (program.duration.load() < kShortRun && backlog.runs == 0 &&
+                   std::ranges::all_of(runs, &Run::canStart));
   auto done = runsHere ? Outcome::success() : std::make_shared<Outcome>();
   for (Run &run : runs)
     run.createResults(done);

@@ -3,7 +3,9 @@
 
 #include "compiler/pjrt/table.h"
 
+#include <absl/strings/str_format.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 
@@ -111,6 +113,20 @@ absl::Status applyOption(const std::string &name, OptionValue value, Request &re
     absl::Status status = assign(name, value, "a boolean or a file's path", path);
     options.profileLoops = !request.profilePath.empty();
     return status;
+  }
+  if (const auto *flag = std::get_if<bool>(&value); flag && name == "plait_auto_shard") {
+    request.shardsOnOwnMesh = *flag;
+    return absl::OkStatus();
+  }
+  for (std::string field : {"auto-shard", "memory-limit", "device-flops", "links"}) {
+    std::string own = "plait_" + absl::StrReplaceAll(field, {{"-", "_"}}), text;
+    absl::StrAppend(&known, own, ", ");
+    if (name != own)
+      continue;
+    if (const auto *number = std::get_if<double>(&value))
+      value = absl::StrFormat("%.17g", *number);
+    PLAIT_RETURN_IF_ERROR(assign(name, value, "a string or a number", text));
+    return within(name, options.planning.set(field, text));
   }
   // A program that tunes XLA should still run.
   if (!name.starts_with("plait"))

@@ -14,6 +14,8 @@ struct Request {
   /// Whether Plait may choose a sharding that is not stated: one flag for all, or one for each.
   std::vector<bool> mayShardArguments, mayShardResults;
   CompileOptions options{.evenBoundary = true, .local = true};
+  /// Whether to shard automatically, on the mesh that the program declares.
+  bool shardsOnOwnMesh = false;
   /// Where to write an explanation: nowhere if empty, standard error if "-", and otherwise a file.
   std::string explanationPath;
   /// Likewise, for the profile of each run.

@@ -5,19 +5,22 @@
 #include "compiler/module_state.h"
 #include "compiler/pjrt/inspection.h"
 #include "compiler/pjrt/table.h"
+#include "dialects/sharding/sharding.h"
 #include "dialects/stablehlo/conventions.h"
 #include "dialects/vhlo/artifact.h"
 #include "dialects/vhlo/dialect.h"
 #include "plait/explain.h"
+#include "runtime/ranks.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/BLAKE3.h"
 #include "llvm/Support/MemoryBufferRef.h"
 
-#include <pthread.h>
+#include <absl/strings/str_join.h>
 
 #include <fstream>
+#include <numeric>
 
 namespace plait::pjrt {
 namespace {
@@ -33,6 +36,30 @@ std::string digestOf(llvm::ArrayRef<llvm::StringRef> pieces) {
   return llvm::toHex(hasher.final(), /*LowerCase=*/true);
 }
 
+/// Has the program cross processes. The runtime deals consecutive devices to each, so partitions
+/// are renumbered if the framework has placed them otherwise.
+absl::Status spread(const Client &client, std::span<Device *const> devices, Program &program) {
+  Request &request = program.request;
+  std::vector<int64_t> order(devices.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](int64_t i) { return std::pair(devices[i]->process, i); });
+  const runtime::Ranks &ranks = runtime::Ranks::ofProcess();
+  for (int64_t i = 0, count = std::ssize(devices); i < count; ++i)
+    if (request.replicas > 1 || count < ranks.count ||
+        devices[order[i]]->process != ranks.rankOf(i, count))
+      return absl::UnimplementedError(absl::StrCat(
+          "a computation must have all its devices in one process, or an equal share of them in "
+          "each of the ",
+          client.processes, ", but this one is on the devices ",
+          absl::StrJoin(request.deviceIds, ", ")));
+  request.options.local = false;
+  if (!std::ranges::is_sorted(order))
+    request.options.deviceOrder = order;
+  program.localPartitions = std::ssize(program.devices);
+  program.firstDevice = ranks.ownDevices(std::ssize(devices)).first;
+  return absl::OkStatus();
+}
+
 absl::Status chooseDevices(const Client &client, Program &program) {
   Request &request = program.request;
   int64_t available = std::ssize(client.devices);
@@ -44,14 +71,36 @@ absl::Status chooseDevices(const Client &client, Program &program) {
   int64_t count = request.replicas * request.partitions;
   if (request.deviceIds.empty())
     llvm::append_range(request.deviceIds, llvm::seq(count));
-  std::vector<Device *> unused = client.devices;
+  std::vector<Device *> unused = client.devices, all;
   for (int64_t id : request.deviceIds)
-    program.devices.push_back(id >= 0 && id < available ? std::exchange(unused[id], nullptr)
-                                                        : nullptr);
-  if (std::ssize(program.devices) != count || llvm::is_contained(program.devices, nullptr))
+    all.push_back(id >= 0 && id < available ? std::exchange(unused[id], nullptr) : nullptr);
+  if (std::ssize(all) != count || llvm::is_contained(all, nullptr))
     return invalid("the device assignment must name ", count, " different devices of the ",
                    available);
-  return absl::OkStatus();
+  program.localPartitions = request.partitions;
+  bool crosses = false;
+  for (int64_t i : llvm::seq(count)) {
+    int64_t partition = i % request.partitions;
+    crosses |= all[i]->process != all[i - partition]->process;
+    if (!all[i]->isAddressable)
+      continue;
+    program.devices.push_back(all[i]);
+    program.logicalDevices.push_back({int(i / request.partitions), int(partition)});
+  }
+  return crosses ? spread(client, all, program) : absl::OkStatus();
+}
+
+/// The mesh that `module` declares for all its partitions, or else a line of them.
+absl::StatusOr<Mesh> findOwnMesh(mlir::ModuleOp module, int64_t partitions) {
+  for (mlir::Operation &op : module.getOps())
+    if (auto mesh = op.getAttrOfType<mlir::plait::sharding::MeshAttr>("mesh");
+        mesh && mesh.getDeviceCount() == partitions) {
+      std::vector<std::string> names;
+      for (mlir::StringAttr name : mesh.getNames())
+        names.push_back(name.str());
+      return Mesh::create(mesh.getSizes(), names);
+    }
+  return Mesh::create({partitions}, {"devices"});
 }
 
 /// Adds a parameter for each tensor or token in `types`, and returns their attributes, in which a
@@ -154,6 +203,14 @@ absl::StatusOr<Module> read(Program &program) {
   if (ErrorCollector errors(state.context, state.name); failed(prepare(*state.op, program)))
     return errors.failure();
   state.name = program.name;
+  Request &request = program.request;
+  std::optional<Mesh> &mesh = request.options.planning.autoShard;
+  if (request.shardsOnOwnMesh) {
+    PLAIT_ASSIGN_OR_RETURN(mesh, findOwnMesh(*state.op, request.partitions));
+  }
+  if (mesh && mesh->deviceCount() != request.partitions)
+    return invalid("plait_auto_shard names ", mesh->deviceCount(), " devices, but ", program.name,
+                   " runs on ", request.partitions, "; call it under jax.set_mesh with that many");
   return module;
 }
 
@@ -216,12 +273,6 @@ Program::deserialize(const Client &client, std::string_view bytes, std::string_v
     return absl::DataLossError("the serialized executable is damaged; compile the program again");
   return compile(client, rest.substr(size),
                  options.empty() ? std::string_view(rest.take_front(size)) : options);
-}
-
-LoadedProgram::LoadedProgram(std::shared_ptr<const Program> program) : program(std::move(program)) {
-  for (int replica = 0; replica < this->program->request.replicas; ++replica)
-    for (int partition = 0; partition < this->program->request.partitions; ++partition)
-      logicalDevices.push_back({replica, partition});
 }
 
 } // namespace plait::pjrt

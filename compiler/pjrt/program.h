@@ -36,6 +36,8 @@ struct Program {
   /// What each device computes. It runs the graph's passes again.
   absl::StatusOr<std::string> partitionedText() const;
 
+  /// Whether it has devices in other processes too.
+  bool isSpread() const { return !request.options.local; }
   const Executable &executable() const { return compilation->executable; }
 
   std::string source, options, name, fingerprint;
@@ -43,8 +45,11 @@ struct Program {
   std::optional<Compilation> compilation;
   std::vector<Parameter> arguments, results;
   bool callsHost = false;
-  /// In the order of `request.deviceIds`.
+  /// Those of this process, in the order of `request.deviceIds`, and the part that each plays.
   std::vector<Device *> devices;
+  std::vector<abi::LogicalDevice> logicalDevices;
+  /// How many of them serve one replica, and the executable's number for the first of those.
+  int64_t localPartitions = 1, firstDevice = 0;
   std::shared_ptr<Backlog> backlog;
   /// How long its latest run took.
   mutable std::atomic<std::chrono::nanoseconds> duration = std::chrono::nanoseconds::max();
@@ -52,10 +57,7 @@ struct Program {
 
 /// A program that can be run, until it is deleted.
 struct LoadedProgram {
-  explicit LoadedProgram(std::shared_ptr<const Program> program);
-
   const std::shared_ptr<const Program> program;
-  std::vector<abi::LogicalDevice> logicalDevices;
   std::atomic<bool> isDeleted = false;
 };
 

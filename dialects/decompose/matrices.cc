@@ -102,6 +102,28 @@ Tensor transform(GraphBuilder &b, FftKind kind, Tensor x, ArrayRef<int64_t> leng
   return callLibrary(b, "fft", x, type, parameters, x.rank() - std::ssize(lengths))[0];
 }
 
+std::optional<FftKind> matchFft(RoutineOp op) {
+  ArrayRef<double> parameters = op.getParameters();
+  if (op.getCallee() != "fft" || parameters.size() < 2 || op.getNumOperands() == 0 ||
+      op.getNumResults() == 0 || !llvm::is_contained({0.0, 1.0, 2.0, 3.0}, parameters[0]))
+    return std::nullopt;
+  auto kind = static_cast<FftKind>(parameters[0]);
+  SmallVector<Type> signals(op.getOperandTypes()), spectra(op.getResultTypes());
+  if (kind == FftKind::ToReal)
+    std::swap(signals, spectra);
+  auto type = cast<RankedTensorType>(signals[0]);
+  Dims shape(type.getShape());
+  if (!isa<Float32Type, Float64Type>(type.getElementType()) || type.getNumElements() == 0 ||
+      !llvm::equal(parameters.drop_front(),
+                   llvm::to_vector_of<double>(type.getShape().take_back(parameters.size() - 1))))
+    return std::nullopt;
+  bool isReal = kind >= FftKind::FromReal;
+  shape.back() = isReal ? shape.back() / 2 + 1 : shape.back();
+  bool fits = signals == SmallVector<Type>(isReal ? 1 : 2, type) &&
+              spectra == SmallVector<Type>(2, type.clone(shape));
+  return fits ? std::optional(kind) : std::nullopt;
+}
+
 Matrices solveTriangular(const Matrices &a, const Matrices &b, TriangularSolve form) {
   return a.with(callLibrary(a.builder(), "triangular_solve", {Tensor(a), Tensor(b)},
                             Tensor(b).type(), form.parameters(), std::ssize(a.batch()))[0]);

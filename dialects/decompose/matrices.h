@@ -63,6 +63,8 @@ Tensors callLibrary(GraphBuilder &b, StringRef name, ArrayRef<Tensor> inputs,
 
 /// The Fourier transform along the last dimensions, in which the signal has these `lengths`.
 Tensor transform(GraphBuilder &b, FftKind kind, Tensor x, ArrayRef<int64_t> lengths);
+/// The kind of `op`, if it is an FFT that is well formed and not empty.
+std::optional<FftKind> matchFft(RoutineOp op);
 
 // These take matrices of one type, with parts of f32 or f64.
 Matrices solveTriangular(const Matrices &a, const Matrices &b, TriangularSolve form);

@@ -10,7 +10,7 @@ plait_mlir_library(plait_dialect
   dialect.cc
   dynamic.cc
   formula.cc
-  shapes.cc
+  shapes.cc wording.cc
   ops/annotations.cc
   ops/collectives.cc
   ops/control.cc

@@ -54,6 +54,28 @@ LogicalResult verifyPortAttribute(Operation *op, Location location, Type type,
   return success();
 }
 
+LogicalResult verifyMachine(Location location, Attribute machine) {
+  auto isRate = [](double x) { return std::isfinite(x) && x > 0; };
+  auto isLink = [&](NamedAttribute link) {
+    auto numbers = dyn_cast<DenseF64ArrayAttr>(link.getValue());
+    return numbers && numbers.size() == 2 && isRate(numbers[0]) && isRate(numbers[1] + 1e-300);
+  };
+  auto isField = [&](NamedAttribute field) {
+    if (auto real = dyn_cast<FloatAttr>(field.getValue()))
+      return field.getName() == "flops" && isRate(real.getValueAsDouble());
+    if (auto count = dyn_cast<IntegerAttr>(field.getValue()))
+      return field.getName() == "processes" && count.getValue().isStrictlyPositive() &&
+             count.getValue().isIntN(31);
+    auto links = dyn_cast<DictionaryAttr>(field.getValue());
+    return field.getName() == "links" && links && llvm::all_of(links, isLink);
+  };
+  if (auto fields = dyn_cast<DictionaryAttr>(machine); fields && llvm::all_of(fields, isField))
+    return success();
+  return emitError(location) << kMachineAttr
+                             << " must hold positive numbers, as in {flops = 1.0e11, processes = "
+                                "2, links = {x = array<f64: 1.25e9, 3.0e-5>}}";
+}
+
 } // namespace
 
 void PlaitDialect::initialize() {
@@ -73,10 +95,12 @@ LogicalResult PlaitDialect::verifyOperationAttribute(Operation *op, NamedAttribu
   uint64_t number = integer ? integer.getValue().getLimitedValue() : 0;
   if (attribute.getName() == kVersionAttr)
     return checkFormatVersion(op->getLoc(), attribute.getValue());
-  if (failed(checkName(
-          op->getLoc(), attribute,
-          {kVersionAttr, kDevicesAttr, kCustomCallsAttr, kShardingAttr, kRuleAttr, kOriginsAttr})))
+  if (failed(checkName(op->getLoc(), attribute,
+                       {kVersionAttr, kDevicesAttr, kCustomCallsAttr, kShardingAttr, kRuleAttr,
+                        kOriginsAttr, kMachineAttr, kSearchAttr, kPlacementAttr})))
     return failure();
+  if (attribute.getName() == kMachineAttr)
+    return verifyMachine(op->getLoc(), attribute.getValue());
   if (attribute.getName() == kDevicesAttr && (number < 1 || number > sharding::kMaxDevices))
     return emitError(op->getLoc())
            << kDevicesAttr << " must be between 1 and " << sharding::kMaxDevices;

@@ -22,6 +22,15 @@ constexpr int64_t kFormatVersion = 2;
 constexpr StringLiteral kVersionAttr = "plait.version";
 /// How many devices run the program. Absent, it is 1.
 constexpr StringLiteral kDevicesAttr = "plait.devices";
+/// The rates that shardings are chosen for, as in `{flops = 1.0e11, processes = 2, links = {x =
+/// array<f64: 1.25e9, 3.0e-5>}}`. A link has its bytes a second and its latency. All are optional.
+constexpr StringLiteral kMachineAttr = "plait.machine";
+/// What the search for shardings chose and why, as an array of sentences.
+constexpr StringLiteral kSearchAttr = "plait.search";
+
+/// Between the passes of partitioning: on an op, the shardings that it takes and gives, and on a
+/// function, how far those passes have come.
+constexpr StringLiteral kPlacementAttr = "plait.placement";
 
 // Attributes of a function's arguments and results.
 /// A SpecAttr. On an op, an array with one for each result.
@@ -81,6 +90,20 @@ namespace mlir::plait {
 
 /// Whether `kind` is associative and commutative, and so has an identity.
 bool isCombiner(BinaryKind kind);
+
+/// Whether `combiner` gives x of x and x.
+inline bool isIdempotent(BinaryKind combiner) {
+  return combiner >= BinaryKind::Min && combiner <= BinaryKind::Or;
+}
+
+/// The two kinds list their combiners in one order.
+inline BinaryKind combinerOf(sharding::SpecAttr spec) {
+  static_assert(static_cast<int>(sharding::Combiner::Xor) == static_cast<int>(BinaryKind::Xor));
+  return static_cast<BinaryKind>(spec.getCombiner());
+}
+
+/// The number of trips of `for (i = first; i < limit; i += step)` with constants.
+std::optional<int64_t> countTrips(WhileOp loop);
 
 /// The element that leaves any other unchanged under `combiner`.
 TypedAttr getIdentity(BinaryKind combiner, Type elementType);

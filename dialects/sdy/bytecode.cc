@@ -35,8 +35,8 @@ StringRef listAttributes(StringRef op) {
 
 /// What an attribute is made of on the wire. The kinds are `a` for an attribute, `?` for an
 /// optional one, `A` for a list of them, `i` for an integer, `I` for a list of them, `p` for an
-/// optional one, `s` for a string and `b` for a boolean. A field that has a name goes into a
-/// dictionary. If none has, the attribute stands for its first field.
+/// optional one, `s` for a string, `c` for a combiner and `b` for a boolean. A field that has a
+/// name goes into a dictionary. If none has, the attribute stands for its first field.
 struct Layout {
   StringRef kinds, names = {};
 };
@@ -61,7 +61,12 @@ constexpr Layout kLayouts[] = {
     {"A"},
     {"aAAA", "mesh dims replicated unreduced"}, // A tensor's sharding.
     {"A"},                                      // One for each value.
+    {"aAAAc", "mesh dims replicated unreduced combiner"},
 };
+
+/// By their numbers on the wire.
+constexpr sharding::Combiner kCombiners[] = {sharding::Combiner::Sum, sharding::Combiner::Max,
+                                             sharding::Combiner::Min};
 
 /// Null may be a field that is absent.
 FailureOr<Attribute> readField(DialectBytecodeReader &reader, char kind) {
@@ -87,6 +92,11 @@ FailureOr<Attribute> readField(DialectBytecodeReader &reader, char kind) {
   case 'i':
     isRead = succeeded(reader.readSignedVarInt(number));
     attribute = b.getI64IntegerAttr(number);
+    break;
+  case 'c':
+    isRead = succeeded(reader.readSignedVarInt(number)) && number >= 0 &&
+             number < std::ssize(kCombiners);
+    attribute = b.getI64IntegerAttr(isRead ? static_cast<int64_t>(kCombiners[number]) : 0);
     break;
   case 'I':
     isRead = succeeded(stablehlo::readList(reader, numbers));

@@ -80,9 +80,9 @@ ParseResult parseDim(AsmParser &parser, Attribute &dim) {
 }
 
 ParseResult parseMesh(AsmParser &parser, Attribute &mesh) {
-
-  return failure(parser.parseLess() || !(mesh = sharding::parseMeshBody(parser)) ||
-                 parser.parseGreater());
+  if (failed(parser.parseOptionalLess()))
+    return parser.parseAttribute(mesh);
+  return failure(!(mesh = sharding::parseMeshBody(parser)) || parser.parseGreater());
 }
 
 ParseResult parseMeshOrSymbol(AsmParser &parser, Attribute &mesh) {
@@ -94,15 +94,21 @@ ParseResult parseMeshOrSymbol(AsmParser &parser, Attribute &mesh) {
 ParseResult parseSharding(AsmParser &parser, Attribute &sharding) {
   NamedAttrList fields;
   fields.set("at", LocationAttr(parser.getEncodedSourceLoc(parser.getCurrentLocation())));
-  if (parser.parseLess() || parseField(parser, fields, "mesh", parseMeshOrSymbol) ||
-      parser.parseComma() ||
+  // Wherever a sharding stands, it may also be spelled with its dialect, or by an alias.
+  if (failed(parser.parseOptionalLess()))
+    return parser.parseAttribute(sharding);
+  if (parseField(parser, fields, "mesh", parseMeshOrSymbol) || parser.parseComma() ||
       parseField(parser, fields, "dims", parseList<Delimiter::Square, parseDim>))
     return failure();
   while (succeeded(parser.parseOptionalComma())) {
     bool isReplicated = succeeded(parser.parseOptionalKeyword("replicated"));
     if ((!isReplicated && parser.parseKeyword("unreduced", " or 'replicated'")) ||
-        parser.parseEqual() ||
-        parseField(parser, fields, isReplicated ? "replicated" : "unreduced", kParseAxes))
+        parser.parseEqual())
+      return failure();
+    if (!isReplicated)
+      fields.set("combiner", parser.getBuilder().getI64IntegerAttr(
+                                 static_cast<int64_t>(sharding::parseOptionalCombiner(parser))));
+    if (parseField(parser, fields, isReplicated ? "replicated" : "unreduced", kParseAxes))
       return failure();
   }
   sharding = fields.getDictionary(parser.getContext());
@@ -151,10 +157,12 @@ ParseResult parseMarker(OpAsmParser &parser, OperationState &state) {
   return success();
 }
 
-/// `axes %a out_sharding=<...> : T`. The shardings imply the axes, which are dropped.
+/// `max axes %a out_sharding=<...> : T`. The shardings imply the combiner and the axes, which are
+/// dropped.
 template <AttributeParser kParseOwnAxes>
 ParseResult parseCollective(OpAsmParser &parser, OperationState &state) {
   Attribute axes;
+  sharding::parseOptionalCombiner(parser);
   return failure(kParseOwnAxes(parser, axes) || parseMarker(parser, state));
 }
 

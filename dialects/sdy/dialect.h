@@ -5,7 +5,7 @@
 //
 //   <@m, [{"x", "y":(1)2, ?}p1], unreduced={"z"}>
 //
-//   {mesh = @m, at = loc(...), unreduced = [{name = "z"}],
+//   {mesh = @m, at = loc(...), unreduced = [{name = "z"}], combiner = 0,
 //    dims = [{axes = [{name = "x"}, {name = "y", sub_axis_info = [1, 2]}], open, priority = 1}]}
 //
 // Lists of shardings and of manual axes are arrays.

@@ -107,7 +107,7 @@ int64_t MeshAttr::getCoordinate(int64_t position, ArrayRef<Axis> axes) const {
 }
 
 LogicalResult SpecAttr::verify(EmitError emitError, MeshAttr mesh, ArrayRef<DimSharding> dims,
-                               ArrayRef<Axis> replicated, ArrayRef<Axis> unreduced) {
+                               ArrayRef<Axis> replicated, ArrayRef<Axis> unreduced, Combiner) {
   Axes used(replicated);
   llvm::append_range(used, unreduced);
   for (const DimSharding &dim : dims)
@@ -117,6 +117,10 @@ LogicalResult SpecAttr::verify(EmitError emitError, MeshAttr mesh, ArrayRef<DimS
 
 SpecAttr SpecAttr::getWhole(MeshAttr mesh, int64_t rank) {
   return get(mesh.getContext(), mesh, SmallVector<DimSharding>(rank), {}, {});
+}
+
+SpecAttr SpecAttr::withDims(ArrayRef<DimSharding> dims) const {
+  return get(getContext(), getMesh(), dims, getReplicated(), getUnreduced(), getCombiner());
 }
 
 SmallVector<int64_t> SpecAttr::getTileCounts() const {
@@ -136,7 +140,11 @@ LogicalResult SpecAttr::verifyFor(Type type, EmitError emitError) const {
     return emitError() << "sharding " << describe() << " has " << getDims().size()
                        << " dimensions, which does not fit " << type;
   auto real = dyn_cast<FloatType>(tensor.getElementType());
-  if (real && !getUnreduced().empty() && !APFloat::semanticsHasZero(real.getFloatSemantics()))
+  if (real && getCombiner() >= Combiner::And)
+    return emitError() << "sharding " << describe() << " combines bits, but " << real
+                       << " is no integer type";
+  if (real && !getUnreduced().empty() && getCombiner() == Combiner::Sum &&
+      !APFloat::semanticsHasZero(real.getFloatSemantics()))
     return emitError() << "sharding " << describe() << " is unreduced, but " << real
                        << " has no zero for the other devices to hold; convert to f32 first";
   return success();

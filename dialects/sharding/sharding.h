@@ -28,6 +28,10 @@ using Axes = SmallVector<Axis, 2>;
 /// The number of parts that `axes` split something into.
 int64_t sizeOf(ArrayRef<Axis> axes);
 
+/// What makes a tensor of the terms that devices hold along unreduced axes.
+enum class Combiner : uint8_t { Sum, Product, Min, Max, And, Or, Xor };
+constexpr StringLiteral kCombinerNames[] = {"sum", "product", "min", "max", "and", "or", "xor"};
+
 struct DimSharding {
   Axes axes;
   bool open = false;
@@ -50,6 +54,9 @@ namespace mlir::plait::sharding {
 
 /// Parses `["x"=2], device_ids=[...]`. Returns null after an error.
 MeshAttr parseMeshBody(AsmParser &parser);
+
+/// Parses the name of a combiner, if one comes next. Otherwise it is a sum.
+Combiner parseOptionalCombiner(AsmParser &parser);
 
 } // namespace mlir::plait::sharding
 

@@ -54,13 +54,21 @@ def Sharding_SpecAttr : Sharding_Attr<"Spec", "spec"> {
     `#sharding.spec<#mesh, [{"x"}, {"y":(1)2, ?}p1], replicated={"z"}, unreduced={"w"}>`.
     Each dimension is split over its axes, major first, into tiles of the size rounded up.
     Propagation may add axes to an open (`?`) dimension, lower priority numbers first, but never a
-    `replicated` axis. Along `unreduced` axes, devices hold terms whose sum is the tensor.
+    `replicated` axis. Along `unreduced` axes, devices hold terms whose sum is the tensor. With
+    `unreduced=max{"w"}` it is their maximum, and likewise for `min`, `product`, `and`, `or` and
+    `xor`.
   }];
   let parameters = (ins "MeshAttr":$mesh, Sharding_Dims:$dims,
-                        ArrayRefParameter<"Axis">:$replicated, ArrayRefParameter<"Axis">:$unreduced);
+                        ArrayRefParameter<"Axis">:$replicated, ArrayRefParameter<"Axis">:$unreduced,
+                        "Combiner":$combiner);
+  let builders = [
+    AttrBuilder<(ins "MeshAttr":$mesh, "ArrayRef<DimSharding>":$dims, "ArrayRef<Axis>":$replicated,
+                     "ArrayRef<Axis>":$unreduced),
+                "return $_get($_ctxt, mesh, dims, replicated, unreduced, Combiner::Sum);">];
   let extraClassDeclaration = [{
     /// Closed in every dimension, and split in none.
     static SpecAttr getWhole(MeshAttr mesh, int64_t rank);
+    SpecAttr withDims(ArrayRef<DimSharding> dims) const;
     SmallVector<int64_t> getTileCounts() const;
     RankedTensorType getShardType(RankedTensorType whole) const;
     LogicalResult verifyFor(Type type, function_ref<InFlightDiagnostic()> emitError) const;

@@ -78,6 +78,13 @@ MeshAttr parseMeshBody(AsmParser &parser) {
                                      ArrayRef(deviceIds));
 }
 
+Combiner parseOptionalCombiner(AsmParser &parser) {
+  for (auto [number, name] : llvm::enumerate(kCombinerNames))
+    if (succeeded(parser.parseOptionalKeyword(name)))
+      return static_cast<Combiner>(number);
+  return Combiner::Sum;
+}
+
 /// Parses `[{"x"}, {}], replicated={...}, unreduced={...}`. Returns null after an error.
 static SpecAttr parseSpecBody(AsmParser &parser, MeshAttr mesh) {
   SMLoc start = parser.getCurrentLocation();
@@ -86,14 +93,19 @@ static SpecAttr parseSpecBody(AsmParser &parser, MeshAttr mesh) {
                                      [&] { return parseDim(parser, mesh, dims.emplace_back()); }))
     return {};
   Axes replicated, unreduced;
+  Combiner combiner = Combiner::Sum;
   while (succeeded(parser.parseOptionalComma())) {
     bool isReplicated = succeeded(parser.parseOptionalKeyword("replicated"));
     if ((!isReplicated && parser.parseKeyword("unreduced", " or 'replicated'")) ||
-        parser.parseEqual() || parseAxes(parser, mesh, isReplicated ? replicated : unreduced))
+        parser.parseEqual())
+      return {};
+    if (!isReplicated)
+      combiner = parseOptionalCombiner(parser);
+    if (parseAxes(parser, mesh, isReplicated ? replicated : unreduced))
       return {};
   }
   return parser.getChecked<SpecAttr>(start, parser.getContext(), mesh, ArrayRef(dims),
-                                     ArrayRef(replicated), ArrayRef(unreduced));
+                                     ArrayRef(replicated), ArrayRef(unreduced), combiner);
 }
 
 Attribute MeshAttr::parse(AsmParser &parser, Type) {
@@ -151,7 +163,9 @@ std::string SpecAttr::describe() const {
   if (!getReplicated().empty())
     os << ", replicated=" << getMesh().describe(getReplicated());
   if (!getUnreduced().empty())
-    os << ", unreduced=" << getMesh().describe(getUnreduced());
+    os << ", unreduced="
+       << (getCombiner() == Combiner::Sum ? "" : kCombinerNames[static_cast<int>(getCombiner())])
+       << getMesh().describe(getUnreduced());
   return text;
 }
 

@@ -32,8 +32,6 @@ struct Cpu {
   double l2BytesPerSecond = 64e9, l3BytesPerSecond = 30e9, memoryBytesPerSecond = 12e9;
   /// To hand work to another thread, and learn that it is done.
   double handOverSeconds = 1e-6;
-  /// Through a collective. A guess.
-  double linkBytesPerSecond = 1.5e9;
 
   /// Whether a stream from memory is best fetched straight into L1. An Ice Lake streams a tenth
   /// faster so, and with requests for L2 it is slower than with none.

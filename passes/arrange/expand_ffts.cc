@@ -1,6 +1,7 @@
 // Replaces Fourier transforms by butterflies on panels of lines, with pointwise ops between them.
 // Fusion then keeps each panel in the cache, and joins the work around a transform to its ends.
 #include "dialects/decompose/expression.h"
+#include "dialects/decompose/matrices.h"
 #include "dialects/plait/library_calls.h"
 #include "dialects/plan/plan.h"
 #include "passes/arrange/panels.h"
@@ -275,27 +276,10 @@ private:
 
 /// Nothing for a call that stays one, or that the runtime must refuse.
 std::optional<FftKind> matchFft(RoutineOp op) {
-  ArrayRef<double> parameters = op.getParameters();
-  if (op.getCallee() != "fft" || parameters.size() < 2 || op.getNumOperands() == 0 ||
-      op.getNumResults() == 0 || !llvm::is_contained({0.0, 1.0, 2.0, 3.0}, parameters[0]))
-    return std::nullopt;
-  auto kind = static_cast<FftKind>(parameters[0]);
-  SmallVector<Type> signals(op.getOperandTypes()), spectra(op.getResultTypes());
-  if (kind == FftKind::ToReal)
-    std::swap(signals, spectra);
-  auto type = cast<RankedTensorType>(signals[0]);
-  Dims shape(type.getShape());
-  ArrayRef<double> lengths = parameters.drop_front();
-  if (!isa<Float32Type, Float64Type>(type.getElementType()) || type.getNumElements() == 0 ||
-      !llvm::equal(lengths,
-                   llvm::to_vector_of<double>(type.getShape().take_back(lengths.size()))) ||
-      *llvm::max_element(lengths) > kLongestGenerated)
-    return std::nullopt;
-  bool isReal = kind >= FftKind::FromReal;
-  shape.back() = isReal ? shape.back() / 2 + 1 : shape.back();
-  bool fits = signals == SmallVector<Type>(isReal ? 1 : 2, type) &&
-              spectra == SmallVector<Type>(2, type.clone(shape));
-  return fits ? std::optional(kind) : std::nullopt;
+  std::optional<FftKind> kind = decompose::matchFft(op);
+  return kind && *llvm::max_element(op.getParameters().drop_front()) <= kLongestGenerated
+             ? kind
+             : std::nullopt;
 }
 
 SmallVector<Value> expandFft(RoutineOp op, FftKind kind, const simd::Cpu &cpu) {

@@ -1,5 +1,5 @@
-// What work costs on a machine, in seconds. The simplifier, the partitioner, fusion and tiling all
-// weigh their choices with this.
+// What work costs on a machine, in seconds. The simplifier, fusion and tiling all weigh their
+// choices with this. For a mesh of machines, see mesh_model.h.
 #ifndef PLAIT_PASSES_COST_COST_MODEL_H
 #define PLAIT_PASSES_COST_COST_MODEL_H
 
@@ -33,7 +33,6 @@ public:
   /// To read or write `bytes` of data that take `footprint` bytes in all. Data in L1 counts as in
   /// L2, since something else usually displaces it between kernels.
   double transferSeconds(double bytes, int64_t footprint) const;
-  double sendSeconds(double bytes) const { return bytes / cpu.linkBytesPerSecond; }
 
   /// Whether this many instructions for an element take no longer than `moves` loads or stores of
   /// it.

@@ -102,8 +102,7 @@ MeshedSharding readHloSharding(SourceOp &op, Attribute text, Type type) {
     if (size_t dim = 0; op.require(!entry.trim().getAsInteger(10, dim) && dim < dims.size(),
                                    "unspecified_dims: ", type, " has no dim ", entry))
       dims[dim].open = true;
-  result.spec = sharding::SpecAttr::get(op.b.getContext(), result.spec.getMesh(), dims, {},
-                                        result.spec.getUnreduced());
+  result.spec = result.spec.withDims(dims);
   return result;
 }
 

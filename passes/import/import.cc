@@ -50,8 +50,7 @@ struct Ports {
       if (spec) {
         SmallVector<sharding::DimSharding> dims(spec.getDims());
         dims.emplace_back();
-        spec = sharding::SpecAttr::get(context, spec.getMesh(), dims, spec.getReplicated(),
-                                       spec.getUnreduced());
+        spec = spec.withDims(dims);
       }
     }
     if (spec)

@@ -47,8 +47,7 @@ struct Stacks {
       MeshAttr own = spec.getMesh();
       SmallVector<sharding::DimSharding> dims = {{{own.getAxis(std::ssize(own.getNames()) - 1)}}};
       llvm::append_range(dims, spec.getDims());
-      specs.push_back(
-          SpecAttr::get(mesh.getContext(), own, dims, spec.getReplicated(), spec.getUnreduced()));
+      specs.push_back(spec.withDims(dims));
       types.push_back(tensor.clone(concat(mesh.getSizes().back(), tensor.getShape())));
       port.set(kShardingAttr, specs.back());
       ports.push_back(port.getDictionary(mesh.getContext()));

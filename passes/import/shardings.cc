@@ -213,12 +213,15 @@ FailureOr<SpecAttr> Shardings::resolve(Attribute sharding, RankedTensorType type
   }
   sharding::Axes replicated = readAxes(fields, "replicated", mesh, location);
   sharding::Axes unreduced = readAxes(fields, "unreduced", mesh, location);
+  int64_t combiner = fields.integer("combiner", 0, 0);
+  fields.require(combiner < std::ssize(sharding::kCombinerNames), "there is no combiner ",
+                 combiner);
   if (!fields.ok())
     return failure();
   auto emit = [&] { return emitError(location); };
-  auto spec =
-      SpecAttr::getChecked(emit, location.getContext(), mesh.getNames().empty() ? mainMesh : mesh,
-                           ArrayRef(dims), ArrayRef(replicated), ArrayRef(unreduced));
+  auto spec = SpecAttr::getChecked(
+      emit, location.getContext(), mesh.getNames().empty() ? mainMesh : mesh, ArrayRef(dims),
+      ArrayRef(replicated), ArrayRef(unreduced), static_cast<sharding::Combiner>(combiner));
   if (!spec || failed(spec.verifyFor(type, emit)))
     return failure();
   return spec;

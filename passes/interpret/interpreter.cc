@@ -34,7 +34,8 @@ SpecAttr keepManualAxes(ManualOp op, Attribute sharding) {
   SmallVector<sharding::DimSharding> dims;
   for (const sharding::DimSharding &dim : spec.getDims())
     dims.push_back({keep(dim.axes)});
-  return SpecAttr::get(op.getContext(), spec.getMesh(), dims, {}, keep(spec.getUnreduced()));
+  return SpecAttr::get(op.getContext(), spec.getMesh(), dims, {}, keep(spec.getUnreduced()),
+                       spec.getCombiner());
 }
 
 LogicalResult requireDevices(Operation *op, const Spread &present, ArrayRef<int64_t> devices) {

@@ -45,8 +45,10 @@ Literal cutShard(const Literal &whole, SpecAttr spec, int64_t device) {
   const Encoding &encoding = whole.getEncoding();
   RankedTensorType type = spec.getShardType(whole.getType());
   int64_t position = positionOf(spec.getMesh(), device);
-  if (spec.getMesh().getCoordinate(position, spec.getUnreduced()) != 0)
-    return Literal(type);
+  if (!isIdempotent(combinerOf(spec)) &&
+      spec.getMesh().getCoordinate(position, spec.getUnreduced()) != 0)
+    return combinerOf(spec) == BinaryKind::Mul ? Literal::filled(type, encoding.fromDouble(1))
+                                               : Literal(type);
   Bits poison = encoding.isFloat() ? encoding.fromDouble(NAN) : encoding.wrap(0x5555555555555555);
   Literal shard = Literal::filled(type, poison);
   Tile tile(whole.getType(), spec, position);
@@ -68,7 +70,7 @@ Literal joinShards(Type whole, SpecAttr spec, int64_t device,
       int64_t holder = moveTo(mesh, position, spec.getUnreduced(), term);
       terms.push_back(shardOf(mesh.getDeviceCount() == 1 ? device : mesh.getDeviceAt(holder)));
     }
-    Literal shard = combine(BinaryKind::Add, terms);
+    Literal shard = combine(combinerOf(spec), terms);
     Tile tile(result.getType(), spec, position);
     copyBox(tile.sizes, shard, Layout::of(shard.getShape()), result,
             Layout::of(result.getShape(), tile.starts));

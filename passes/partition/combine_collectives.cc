@@ -1,6 +1,6 @@
 // Merges small collectives of one kind that do not depend on each other, since each costs a
 // meeting of the devices however little it moves.
-#include "dialects/plait/ops.h"
+#include "passes/cost/mesh_model.h"
 #include "passes/passes.h"
 
 #include "mlir/IR/Builders.h"
@@ -14,7 +14,7 @@ namespace mlir::plait {
 namespace {
 
 /// Guesses. Merging keeps buffers alive for longer, which only pays while the meeting dominates.
-constexpr int64_t kMaxMemberBytes = 64 << 10, kMaxBatchBytes = 1 << 20;
+constexpr int64_t kMaxMemberBytes = MeshModel::kSmallCollectiveBytes, kMaxBatchBytes = 1 << 20;
 
 int64_t sizeInBytes(Operation *op) {
   auto total = [](TypeRange types) { return llvm::sum_of(llvm::map_range(types, bytesOf)); };

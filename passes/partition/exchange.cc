@@ -133,6 +133,38 @@ Value collectAndCut(DeviceBuilder &b, Value x, const Strip &source, const Reques
                     request.length);
 }
 
+/// How a request is served.
+struct Way {
+  Dims starts;
+  /// The request, cut down to the positions that exist.
+  Request needed;
+  /// None if it is better to collect.
+  std::optional<SmallVector<Round>> rounds = SmallVector<Round>();
+  /// For each collective, the elements along the dimension that a device sends.
+  SmallVector<int64_t, 2> sent;
+};
+
+Way chooseWay(int64_t tileSize, const Strip &source, const Request &request) {
+  Way way{llvm::map_to_vector(llvm::seq(sharding::sizeOf(request.axes)), request.startOf), request};
+  way.needed.low = std::max({request.low, *llvm::min_element(way.starts), int64_t{0}});
+  way.needed.high = std::min({request.high, *llvm::max_element(way.starts) + request.length,
+                              request.wraps ? kMaxElements : source.size});
+  int64_t count = way.needed.high - way.needed.low;
+  if (count <= 0)
+    return way;
+  way.rounds = source.isSplit() ? schedule(way.needed, source.size, tileSize) : std::nullopt;
+  if (way.rounds)
+    for (const Round &round : llvm::drop_begin(*way.rounds))
+      way.sent.push_back(round.length);
+  auto [gathering, reducing] = collectCosts(source.tiles(), tileSize, count);
+  if (int64_t collecting = std::min(gathering, reducing);
+      !way.rounds || llvm::sum_of(way.sent) > collecting) {
+    way.rounds.reset();
+    way.sent.assign(source.isSplit() ? 1 : 0, collecting);
+  }
+  return way;
+}
+
 } // namespace
 
 Value collect(DeviceBuilder &b, Value x, const Strip &source, int64_t low, int64_t high) {
@@ -153,27 +185,20 @@ Value collect(DeviceBuilder &b, Value x, const Strip &source, int64_t low, int64
   return b.allReduce(b.select(mine, placed, b.neutralLike(x)), source.axes, BinaryKind::Add);
 }
 
+SmallVector<int64_t, 2> countFetched(int64_t tileSize, const Strip &source,
+                                     const Request &request) {
+  return chooseWay(tileSize, source, request).sent;
+}
+
 Value fetch(DeviceBuilder &b, Value x, const Strip &source, const Request &request) {
-  int64_t dim = source.dim, tileSize = shapeOf(x)[dim];
-  Dims starts = llvm::map_to_vector(llvm::seq(sharding::sizeOf(request.axes)), request.startOf);
-  Request needed = request;
-  needed.low = std::max({request.low, *llvm::min_element(starts), int64_t{0}});
-  needed.high = std::min({request.high, *llvm::max_element(starts) + request.length,
-                          request.wraps ? kMaxElements : source.size});
-  int64_t count = needed.high - needed.low;
+  int64_t dim = source.dim;
+  Way way = chooseWay(shapeOf(x)[dim], source, request);
+  if (!way.rounds)
+    return collectAndCut(b, x, source, way.needed, way.starts);
   SmallVector<Delivery> deliveries;
-  if (count > 0) {
-    auto rounds = source.isSplit() ? schedule(needed, source.size, tileSize) : std::nullopt;
-    auto [gathering, reducing] = collectCosts(source.tiles(), tileSize, count);
-    auto lengthOf = [](const Round &round) { return round.length; };
-    if (!rounds || llvm::sum_of(llvm::map_range(llvm::drop_begin(*rounds), lengthOf)) >
-                       std::min(gathering, reducing)) {
-      return collectAndCut(b, x, source, needed, starts);
-    }
-    for (const Round &round : *rounds)
-      if (!round.pieces.empty())
-        deliveries.push_back(deliver(b, x, source, round));
-  }
+  for (const Round &round : *way.rounds)
+    if (!round.pieces.empty())
+      deliveries.push_back(deliver(b, x, source, round));
   if (deliveries.empty())
     return b.windowAt(x, dim, {}, 0, request.length);
   Value regular = joinRegular(b, deliveries, dim, request.length);
@@ -183,8 +208,7 @@ Value fetch(DeviceBuilder &b, Value x, const Strip &source, const Request &reque
 Value retile(DeviceBuilder &b, Value x, const Strip &strip, int64_t tileSize) {
   if (shapeOf(x)[strip.dim] == tileSize)
     return x;
-  auto startOf = [&](int64_t tile) { return tile * tileSize; };
-  return fetch(b, x, strip, {strip.axes, startOf, tileSize});
+  return fetch(b, x, strip, Request::evenly(strip.axes, tileSize));
 }
 
 } // namespace mlir::plait::partition

@@ -1,7 +1,5 @@
 #include "passes/partition/halo.h"
 
-#include "passes/partition/exchange.h"
-
 namespace mlir::plait::partition {
 
 Halo::Halo(Strip input, const WindowDim &window, Axes axes, int64_t windows, int64_t taps,
@@ -38,9 +36,8 @@ double Halo::growth() const {
   return static_cast<double>(length) / static_cast<double>(input.tileSize());
 }
 
-Value Halo::fetch(DeviceBuilder &b, Value x) const {
-  auto startOf = [&](int64_t tile) { return starts[tile]; };
-  return partition::fetch(b, x, input, {axes, startOf, length, 0, end});
+Request Halo::request() const {
+  return {axes, [this](int64_t tile) { return starts[tile]; }, length, 0, end};
 }
 
 Value Halo::mask(DeviceBuilder &b, ArrayRef<int64_t> shape) const {
@@ -70,12 +67,16 @@ WindowDim Halo::localWindow() const {
           .inputDilation = window.inputDilation};
 }
 
-Value fetchHalos(DeviceBuilder &b, Value x, ArrayRef<Halo> halos) {
+SmallVector<const Halo *> sortHalos(ArrayRef<Halo> halos) {
   SmallVector<const Halo *> order(llvm::make_pointer_range(halos));
   std::ranges::sort(order, {},
                     [](const Halo *halo) { return std::pair(halo->growth(), halo->dim()); });
-  for (const Halo *halo : order)
-    x = halo->fetch(b, x);
+  return order;
+}
+
+Value fetchHalos(DeviceBuilder &b, Value x, ArrayRef<Halo> halos) {
+  for (const Halo *halo : sortHalos(halos))
+    x = fetch(b, x, halo->source(), halo->request());
   return x;
 }
 

@@ -2,7 +2,7 @@
 #ifndef PLAIT_PASSES_PARTITION_HALO_H
 #define PLAIT_PASSES_PARTITION_HALO_H
 
-#include "passes/partition/device_builder.h"
+#include "passes/partition/exchange.h"
 
 namespace mlir::plait::partition {
 
@@ -17,7 +17,9 @@ public:
   int64_t dim() const { return input.dim; }
   /// How much larger the halo makes a tile.
   double growth() const;
-  Value fetch(DeviceBuilder &b, Value x) const;
+  const Strip &source() const { return input; }
+  /// It refers to this halo.
+  Request request() const;
   /// True where what was fetched belongs to the input.
   Value mask(DeviceBuilder &b, ArrayRef<int64_t> shape) const;
   /// Where devices differ in how the input's holes fall, puts those in, as `fill`.
@@ -40,6 +42,8 @@ private:
   Dims starts, leads;
 };
 
+/// In the order in which to fetch them.
+SmallVector<const Halo *> sortHalos(ArrayRef<Halo> halos);
 /// Fetches along each dimension in turn, so that corners come along.
 Value fetchHalos(DeviceBuilder &b, Value x, ArrayRef<Halo> halos);
 Value maskHalos(DeviceBuilder &b, ArrayRef<int64_t> shape, ArrayRef<Halo> halos);

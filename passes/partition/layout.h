@@ -5,6 +5,8 @@
 #include "dialects/plait/ops.h"
 #include "dialects/sharding/axes.h"
 
+#include <unordered_set>
+
 namespace mlir::plait::partition {
 
 using sharding::Axes;
@@ -33,6 +35,8 @@ struct Layout {
 
   /// Whole for a null `spec`.
   static Layout of(sharding::SpecAttr spec, int64_t rank);
+  /// `anyMesh` serves a whole layout.
+  sharding::SpecAttr toSpec(MeshAttr anyMesh) const;
 
   /// Whether every device holds all of the tensor.
   bool isWhole() const;
@@ -40,10 +44,25 @@ struct Layout {
   Layout reduced() const { return {mesh, dims}; }
   Strip strip(ArrayRef<int64_t> shape, int64_t dim) const { return {dim, shape[dim], dims[dim]}; }
   RankedTensorType localType(Type whole) const;
+  int64_t localCount(ArrayRef<int64_t> shape) const;
   std::string describe() const;
 
   bool operator==(const Layout &other) const;
   llvm::hash_code hash() const;
+};
+
+/// Keeps one copy of each layout, so that equal ones have one address.
+class LayoutTable {
+public:
+  const Layout *intern(const Layout &layout);
+  const Layout *whole(int64_t rank);
+
+private:
+  struct Hash {
+    size_t operator()(const Layout &layout) const { return layout.hash(); }
+  };
+  std::unordered_set<Layout, Hash> layouts;
+  std::array<const Layout *, kMaxRank + 2> wholes{};
 };
 
 } // namespace mlir::plait::partition

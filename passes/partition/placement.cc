@@ -4,6 +4,12 @@ namespace mlir::plait::partition {
 
 using namespace sharding;
 
+Choice Choice::of(const Placement &placement, LayoutTable &layouts) {
+  auto intern = [&](const Layout &layout) { return layouts.intern(layout); };
+  return {llvm::map_to_vector<2>(placement.operands, intern),
+          llvm::map_to_vector<2>(placement.results, intern)};
+}
+
 FactorMap factorsOf(Operation *op) {
   auto factored = dyn_cast<HasFactors>(op);
   return factored ? factored.getFactors() : FactorMap(op);

@@ -16,6 +16,17 @@ struct Placement {
   SmallVector<Layout, 2> operands, results;
 };
 
+/// A placement as the planner keeps it, with layouts from its table.
+struct Choice {
+  SmallVector<const Layout *, 2> operands, results;
+  /// A dimension of an operand that is gathered because the op cannot be split along it.
+  std::optional<std::pair<unsigned, int64_t>> fallback;
+  /// The time of the op's own collectives, and one device's share of a product.
+  double seconds = 0, multiplyAdds = 0;
+
+  static Choice of(const Placement &placement, LayoutTable &layouts);
+};
+
 /// An op that states no factors needs everything whole.
 FactorMap factorsOf(Operation *op);
 

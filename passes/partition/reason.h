@@ -19,9 +19,13 @@ struct Reason {
   void addOrigins(ArrayRef<NameLoc> more);
 };
 
-/// Records `reason` on the collectives of `block` that come after `last`, or on all if that is
-/// null.
-void recordReason(Block &block, Operation *last, const Reason &reason);
+/// The annotations that propagation recorded for a value, or for what takes an operand of an op
+/// that only passes tensors on.
+SmallVector<NameLoc, 2> originsOf(Value value);
+SmallVector<NameLoc, 2> originsOf(OpOperand &operand);
+
+/// `reason.location`, with the rest attached.
+Location withReason(const Reason &reason);
 
 /// The reasons in a collective's location: several if it is a combined one, and none if it is the
 /// user's own.

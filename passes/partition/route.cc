@@ -14,7 +14,7 @@ int64_t misfit(const Strip &coarse, const Strip &fine) {
   return std::min(coarse.tileSize(), excess * (coarse.tiles() - 1));
 }
 
-double costOf(const Step &step, RankedTensorType type) {
+double secondsOf(const Step &step, RankedTensorType type, const MeshModel &model) {
   RankedTensorType before = step.before.localType(type);
   auto bytes = static_cast<double>(bytesOf(before));
   auto members = static_cast<double>(sizeOf(step.axes));
@@ -36,20 +36,23 @@ double costOf(const Step &step, RankedTensorType type) {
     bytes = perElement(step.to) * static_cast<double>(fine.tileSize()) * members;
   }
   double moved = bytes * (1 - 1 / members);
+  auto send = [&](double sent, ArrayRef<Axis> axes) {
+    return model.collectiveSeconds(sent, step.before.mesh, axes);
+  };
   switch (step.kind) {
   case Kind::Slice:
-    return borders;
+    return borders > 0 ? send(borders, step.before.dims[step.to]) : 0;
   case Kind::Unreduce:
-    return kUnreduceCost;
+    return kUnreduceSeconds;
   case Kind::Permute:
-    return kCollectiveCost + bytes;
+    return send(bytes, allAxes(step.before.mesh));
   case Kind::AllReduce:
-    return kCollectiveCost + 2 * moved;
+    return send(2 * moved, step.axes);
   case Kind::AllGather:
-    return kCollectiveCost + borders + members * moved;
+    return send(borders + members * moved, step.axes);
   case Kind::ReduceScatter:
   case Kind::AllToAll:
-    return kCollectiveCost + borders + moved;
+    return send(borders + moved, step.axes);
   }
   llvm_unreachable("all kinds are handled");
 }
@@ -70,8 +73,8 @@ struct Walk {
 /// on: to gather an axis that is in the way, or to get the numbers of tiles right and permute.
 class Search {
 public:
-  Search(RankedTensorType type, Layout target, Axes manual)
-      : type(type), target(std::move(target)), manual(std::move(manual)) {}
+  Search(const MeshModel &model, RankedTensorType type, Layout target, Axes manual)
+      : model(model), type(type), target(std::move(target)), manual(std::move(manual)) {}
 
   Route run(const Layout &start) {
     Walk walk{{}, start};
@@ -106,7 +109,7 @@ private:
     if (!steps.empty() && kind != Kind::AllToAll && steps.back().kind == kind &&
         steps.back().from == from && steps.back().to == to) {
       Step last = steps.pop_back_val();
-      walk.route.cost -= costOf(last, type);
+      walk.route.seconds -= last.seconds;
       step.axes = from >= 0 ? join(axes, last.axes) : join(last.axes, axes);
       step.before = last.before;
     }
@@ -115,7 +118,8 @@ private:
 
   void record(Walk &walk, Step step) const {
     walk.layout = step.after;
-    walk.route.cost += costOf(step, type);
+    step.seconds = secondsOf(step, type, model);
+    walk.route.seconds += step.seconds;
     walk.route.steps.push_back(std::move(step));
   }
 
@@ -243,7 +247,7 @@ private:
     for (int64_t dim : dims())
       take(walk, Kind::AllGather, stale(walk.layout, dim), dim);
     take(walk, Kind::Unreduce, without(target.partial, walk.layout.partial));
-    if (!best || walk.route.cost < best->cost)
+    if (!best || walk.route.seconds < best->seconds)
       best = std::move(walk.route);
   }
 
@@ -254,10 +258,10 @@ private:
             dims(), [&](int64_t dim) { return isPrefix(target.dims[dim], walk.layout.dims[dim]); }))
       return finish(std::move(walk));
     if (llvm::any_of(seen, [&](const auto &earlier) {
-          return earlier.second <= walk.route.cost && earlier.first == walk.layout;
+          return earlier.second <= walk.route.seconds && earlier.first == walk.layout;
         }))
       return;
-    seen.emplace_back(walk.layout, walk.route.cost);
+    seen.emplace_back(walk.layout, walk.route.seconds);
     Walk permuted = walk;
     if (Axes partial = toReduce(walk.layout); !partial.empty()) {
       take(walk, Kind::AllReduce, partial);
@@ -267,7 +271,7 @@ private:
         if (Axes axes = stale(walk.layout, dim); !axes.empty()) {
           Walk gathered = walk;
           take(gathered, Kind::AllGather, {lastPiece(axes.back())}, dim);
-          if (!best || gathered.route.cost < best->cost)
+          if (!best || gathered.route.seconds < best->seconds)
             explore(std::move(gathered));
         }
     }
@@ -275,6 +279,7 @@ private:
       finish(std::move(permuted));
   }
 
+  const MeshModel &model;
   RankedTensorType type;
   Layout target;
   Axes manual;
@@ -284,12 +289,15 @@ private:
 
 } // namespace
 
-const Route &Router::find(RankedTensorType type, const Layout &from, const Layout &to,
-                          const Axes &manual) {
-  auto [entry, isNew] = routes.try_emplace({type, from, to, manual});
-  if (isNew && from != to)
-    entry->second = Search(type, to, manual).run(from);
-  return entry->second;
+const Route &Router::find(RankedTensorType type, const Layout *from, const Layout *to) {
+  const Route *&route = known[{type, from, to, manual}];
+  if (route)
+    return *route;
+  Route &found =
+      routes.emplace_back(from == to ? Route() : Search(model, type, *to, manualAxes()).run(*from));
+  for (const Step &step : found.steps)
+    found.stops.push_back(layouts.intern(step.after));
+  return *(route = &found);
 }
 
 } // namespace mlir::plait::partition

@@ -2,17 +2,15 @@
 #ifndef PLAIT_PASSES_PARTITION_ROUTE_H
 #define PLAIT_PASSES_PARTITION_ROUTE_H
 
+#include "passes/cost/mesh_model.h"
 #include "passes/partition/layout.h"
 
-#include <unordered_map>
+#include <deque>
 
 namespace mlir::plait::partition {
 
-/// Costs are in bytes sent by one device. Small collectives are combined later, so their number
-/// only decides between ways that send about as much.
-constexpr double kCollectiveCost = 1;
-/// Makes a term of a sum out of a finished value, which is worth it only to save a collective.
-constexpr double kUnreduceCost = 0.25;
+/// To make a term of a sum out of a finished value, which is worth it only to save a collective.
+constexpr double kUnreduceSeconds = MeshModel::kTick / 4;
 
 struct Step {
   enum class Kind : uint8_t {
@@ -33,33 +31,36 @@ struct Step {
   Axes axes;
   int64_t from = -1, to = -1;
   Layout before, after;
+  double seconds = 0;
 };
 
 struct Route {
   SmallVector<Step, 0> steps;
-  double cost = 0;
+  /// After each step, from the router's table.
+  SmallVector<const Layout *, 2> stops;
+  double seconds = 0;
 };
 
 /// Remembers its routes, since a model's layers all ask for the same ones.
 class Router {
 public:
-  /// The route does not use the `manual` axes.
-  const Route &find(RankedTensorType type, const Layout &from, const Layout &to,
-                    const Axes &manual);
+  explicit Router(const MeshModel &model) : model(model) {}
+
+  /// The layouts are from `layouts`. The route leaves alone the axes that setManual() last named.
+  const Route &find(RankedTensorType type, const Layout *from, const Layout *to);
+
+  void setManual(const Axes &axes) { manual = layouts.intern({{}, {axes}}); }
+  const Axes &manualAxes() const { return manual->dims[0]; }
+  /// Equal for equal manual axes.
+  const void *manualKey() const { return manual; }
+
+  const MeshModel model;
+  LayoutTable layouts;
 
 private:
-  struct Key {
-    RankedTensorType type;
-    Layout from, to;
-    Axes manual;
-    bool operator==(const Key &) const = default;
-  };
-  struct Hash {
-    size_t operator()(const Key &key) const {
-      return llvm::hash_combine(key.type, key.from.hash(), key.to.hash());
-    }
-  };
-  std::unordered_map<Key, Route, Hash> routes;
+  const Layout *manual = layouts.whole(1);
+  DenseMap<std::tuple<Type, const Layout *, const Layout *, const Layout *>, const Route *> known;
+  std::deque<Route> routes;
 };
 
 } // namespace mlir::plait::partition

@@ -1,6 +1,6 @@
 #include "passes/partition/strategy.h"
 
-#include "passes/cost/cost_model.h"
+#include "passes/cost/op_costs.h"
 #include "passes/partition/rule.h"
 
 namespace mlir::plait::partition {
@@ -8,11 +8,16 @@ namespace {
 
 using namespace sharding;
 
-/// Costs are in bytes sent. Shardings are also a wish about who computes what, so a multiply-add
-/// that they give to another device counts as a whole byte.
-constexpr double kRepeatedMultiplyAddCost = 1;
-/// At equal cost, a sum stays partial, since it may yet meet another. Below kUnreduceCost.
-constexpr double kDeferralBonus = 0.125;
+/// Shardings are also a wish about who computes what, so a multiply-add that they give to another
+/// device counts as much as a byte sent.
+constexpr double kRepeatedMultiplyAddSeconds = MeshModel::kTick;
+/// They are also a wish about memory. So beyond a few, each element that a sort or a library call
+/// takes from another device's share costs more than any exchange would.
+constexpr double kFewElements = 4096, kCrowdingSeconds = 256 * MeshModel::kTick;
+/// At equal cost, a sum stays partial, since it may yet meet another.
+constexpr double kDeferralBonus = kUnreduceSeconds / 2;
+/// Smaller differences are rounding.
+constexpr double kLeastGain = MeshModel::kTick / 1024;
 /// Bounds the work for ops with many operands.
 constexpr size_t kMaxWishes = 8;
 
@@ -33,35 +38,39 @@ void addOnce(SmallVectorImpl<T> &list, T item) {
 struct Outcome {
   Placement given;
   SmallVector<Layout, 2> results;
-  double traffic = 0;
+  double seconds = 0;
 };
 
 class Chooser {
 public:
-  Chooser(Operation *op, Shards &shards)
-      : op(op), shards(shards), rule(ruleFor(op)), map(factorsOf(op)),
-        hasEmptyTensor(llvm::any_of(llvm::concat<Value>(op->getOperands(), op->getResults()),
-                                    [](Value x) { return countOf(x) == 0; })) {
-    for (OpOperand &operand : op->getOpOperands())
-      inputs.push_back(rule.lookThrough && !hasEmptyTensor
-                           ? rule.lookThrough(operand, shards[op->getResult(0)].target)
-                           : operand.get());
-  }
+  Chooser(Operation *op, ArrayRef<Value> inputs, Holdings &holdings)
+      : op(op), inputs(inputs), holdings(holdings), model(holdings.router.model), rule(ruleFor(op)),
+        map(factorsOf(op)), hasEmptyTensor(partition::hasEmptyTensor(op)) {}
 
-  Strategy run() {
+  Choice run() {
     collectWishes();
     FactorAxes agreed = merge(FactorAxes(map.factors.size()), wishes, {});
     consider(agreed, {});
     if (!mesh || (best && bestTraffic == 0 && partials.empty()))
-      return {inputs, std::move(*best)};
+      return toChoice();
     considerAll({});
     for (const Axes &partial : partials)
       considerAll(partial);
     consider(FactorAxes(map.factors.size()), {});
-    return {inputs, *best, findFallback()};
+    Choice choice = toChoice();
+    choice.fallback = findFallback();
+    return choice;
   }
 
 private:
+  Choice toChoice() {
+    Choice choice =
+        Choice::of({mesh, best->given.operands, best->results}, holdings.router.layouts);
+    choice.seconds = best->seconds;
+    choice.multiplyAdds = isa<IsProduct>(op) ? multiplyAdds(bestAxes) : 0;
+    return choice;
+  }
+
   /// Notes the split of the factors that would suit each tensor, results first.
   void collectWishes() {
     auto note = [&](const FactorMap::Tensor &tensor, const Layout &layout) {
@@ -72,14 +81,14 @@ private:
       present = join(present, without(layout.reduced().usedAxes(), present));
     };
     for (auto [result, tensor] : llvm::zip_equal(op->getResults(), map.results))
-      note(tensor, shards[result].target);
+      note(tensor, *holdings[result].target);
     for (auto [operand, input, tensor] :
          llvm::zip_equal(op->getOpOperands(), inputs, map.operands)) {
-      const Shards::Entry &entry = shards[input];
+      const Holdings::Entry &entry = holdings[input];
       if (entry.isFree)
         continue;
-      const Layout &computed = entry.versions.front().layout;
-      note(tensor, entry.target);
+      const Layout &computed = *holdings.versions[entry.versions.front()].layout;
+      note(tensor, *entry.target);
       note(tensor, computed);
       if (!computed.partial.empty() && computed.combiner == BinaryKind::Add &&
           computed.mesh == mesh && !isNarrowFloat(elementOf(input)) && rule.isLinearIn &&
@@ -150,7 +159,7 @@ private:
       isPlain &= split.empty() || isParallel(f);
       isEven &= map.factors[f].size % sizeOf(split) == 0;
     }
-    if (!isPlain && (!rule.emit || hasEmptyTensor))
+    if (!isPlain && (!rule.quote || hasEmptyTensor))
       return std::nullopt;
     Placement given = place(map, mesh, axes);
     if (!partial.empty()) {
@@ -160,9 +169,12 @@ private:
     }
     if (rule.takesWhole && !isPlain)
       leaveWholeOperands(given);
-    if (!rule.emit || hasEmptyTensor || (isPlain && isEven))
+    if (!rule.quote || hasEmptyTensor || (isPlain && isEven))
       return Outcome{given, given.results};
-    return rehearse(given);
+    Quote quote{{op, given, inputs}, model};
+    if (!rule.quote(quote))
+      return std::nullopt;
+    return Outcome{std::move(given), std::move(quote.placement.results), quote.seconds};
   }
 
   /// There is no need to fetch from other devices what each already has.
@@ -173,25 +185,9 @@ private:
           continue;
         Layout wider = layout;
         wider.dims[d].clear();
-        if (shards.costOf(operand, wider) <= shards.costOf(operand, layout))
+        if (holdings.costOf(operand, wider) <= holdings.costOf(operand, layout))
           layout = std::move(wider);
       }
-  }
-
-  /// Applies the rule to stand-ins, so that its cost need not be stated a second time.
-  std::optional<Outcome> rehearse(const Placement &given) {
-    Placement placement = given;
-    Block scratch;
-    DeviceBuilder b(op->getLoc(), &scratch, mesh);
-    Site site{op, b, placement, inputs};
-    for (auto [input, layout] : llvm::zip_equal(inputs, placement.operands))
-      site.operands.push_back(scratch.addArgument(layout.localType(input.getType()), op->getLoc()));
-    if (!applyRule(site))
-      return std::nullopt;
-    double cost = 0;
-    for (auto collective : scratch.getOps<IsCollective>())
-      cost += kCollectiveCost + collective.getBytesSent();
-    return Outcome{given, std::move(placement.results), cost};
   }
 
   double multiplyAdds(const FactorAxes &axes) const {
@@ -209,7 +205,7 @@ private:
   /// The split of a product that its result has, with the contraction that its operands share.
   FactorAxes impliedSplit() {
     auto wishOf = [&](Value x, const FactorMap::Tensor &tensor) {
-      return project(map, tensor, shards[x].target);
+      return project(map, tensor, *holdings[x].target);
     };
     FactorAxes shared = wishOf(inputs[0], map.operands[0]),
                rhs = wishOf(inputs[1], map.operands[1]);
@@ -218,40 +214,50 @@ private:
     return merge(wishOf(op->getResult(0), map.results[0]), ArrayRef<FactorAxes>(shared), {});
   }
 
-  double costOfWork(const FactorAxes &axes) {
-    if (!isa<IsProduct>(op))
+  double costOfWork(const FactorAxes &axes, const Placement &placement) {
+    if (isa<IsProduct>(op)) {
+      double count = multiplyAdds(axes);
+      return model.productSeconds(count) +
+             kRepeatedMultiplyAddSeconds * std::max(count - multiplyAdds(impliedSplit()), 0.0);
+    }
+    if (!isa<SortOp, RoutineOp>(op) || inputs.empty() || op->getNumResults() == 0)
       return 0;
-    double count = multiplyAdds(axes);
-    const CostModel &model = CostModel::generic();
-    return model.computeSeconds(count) / model.sendSeconds(1) +
-           kRepeatedMultiplyAddCost * std::max(count - multiplyAdds(impliedSplit()), 0.0);
+    auto countIn = [&](const Layout &layout) {
+      return static_cast<double>(layout.localCount(shapeOf(inputs[0])));
+    };
+    double count = countIn(placement.operands[0]);
+    double share = std::max(countIn(*holdings[inputs[0]].target), kFewElements);
+    return model.arithmeticSeconds(count * elementCost(op)) +
+           kCrowdingSeconds * std::max(count - share, 0.0);
   }
 
   void consider(const FactorAxes &axes, const Axes &partial) {
     std::optional<Outcome> outcome = attempt(axes, partial);
     if (!outcome)
       return;
-    auto &[placement, results, traffic] = *outcome;
+    const Placement &placement = outcome->given;
+    double traffic = outcome->seconds;
     for (auto [i, operand, layout] : llvm::enumerate(inputs, placement.operands))
       if (i == 0 || operand != inputs[i - 1] || layout != placement.operands[i - 1])
-        traffic += shards.costOf(operand, layout);
-    for (auto [result, layout] : llvm::zip_equal(op->getResults(), results))
+        traffic += holdings.costOf(operand, layout);
+    for (auto [result, layout] : llvm::zip_equal(op->getResults(), outcome->results))
       if (!result.use_empty())
-        traffic += shards.costOfRoute(result, layout, shards[result].target);
-    double cost = traffic + costOfWork(axes) - (partial.empty() ? 0 : kDeferralBonus);
-    if (best && cost >= bestCost)
+        traffic += holdings.costOfRoute(result, layout, *holdings[result].target);
+    double cost = traffic + costOfWork(axes, placement) - (partial.empty() ? 0 : kDeferralBonus);
+    if (best && cost > bestCost - kLeastGain)
       return;
-    best = std::move(placement);
+    best = std::move(outcome);
+    bestAxes = axes;
     bestCost = cost;
     bestTraffic = traffic;
   }
 
   /// Gathering is no fallback where it is merely cheaper than what the rule could do.
   std::optional<std::pair<unsigned, int64_t>> findFallback() {
-    for (auto [i, operand, layout] : llvm::enumerate(inputs, best->operands)) {
-      const Layout &had = shards[operand].target;
+    for (auto [i, operand, layout] : llvm::enumerate(inputs, best->given.operands)) {
+      const Layout &had = *holdings[operand].target;
       if (op->getNumResults() == 0 || hasEmptyTensor || had.mesh != mesh ||
-          shards.costOf(operand, layout) == 0)
+          holdings.costOf(operand, layout) == 0)
         continue;
       for (auto [d, axes] : llvm::enumerate(had.dims))
         if (!axes.empty() && shapeOf(operand)[d] > 1 && without(axes, layout.usedAxes()) == axes &&
@@ -271,11 +277,12 @@ private:
   }
 
   Operation *op;
-  Shards &shards;
+  ArrayRef<Value> inputs;
+  Holdings &holdings;
+  const MeshModel &model;
   const Rule &rule;
   FactorMap map;
   bool hasEmptyTensor;
-  SmallVector<Value> inputs;
 
   MeshAttr mesh;
   SmallVector<FactorAxes, 0> wishes;
@@ -283,12 +290,15 @@ private:
   Axes present;
   SmallVector<Axes> partials;
 
-  std::optional<Placement> best;
+  std::optional<Outcome> best;
+  FactorAxes bestAxes;
   double bestCost = 0, bestTraffic = 0;
 };
 
 } // namespace
 
-Strategy chooseStrategy(Operation *op, Shards &shards) { return Chooser(op, shards).run(); }
+Choice choosePlacement(Operation *op, ArrayRef<Value> inputs, Holdings &holdings) {
+  return Chooser(op, inputs, holdings).run();
+}
 
 } // namespace mlir::plait::partition

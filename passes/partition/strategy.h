@@ -2,21 +2,13 @@
 #ifndef PLAIT_PASSES_PARTITION_STRATEGY_H
 #define PLAIT_PASSES_PARTITION_STRATEGY_H
 
-#include "passes/partition/shards.h"
+#include "passes/partition/holdings.h"
 
 namespace mlir::plait::partition {
 
-struct Strategy {
-  /// The operands, or what the rule reads in their place.
-  SmallVector<Value> inputs;
-  /// One that the op's rule accepts.
-  Placement placement;
-  /// A dimension of an operand that is gathered because the op cannot be split along it.
-  std::optional<std::pair<unsigned, int64_t>> fallback;
-};
-
-/// The operands and results of `op` must be in `shards`.
-Strategy chooseStrategy(Operation *op, Shards &shards);
+/// The cheapest placement that the op's rule accepts. `inputs` are as inputsOf gives them. They and
+/// the results must have been entered in `holdings`.
+Choice choosePlacement(Operation *op, ArrayRef<Value> inputs, Holdings &holdings);
 
 } // namespace mlir::plait::partition
 

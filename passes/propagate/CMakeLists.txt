@@ -1,1 +1,3 @@
-plait_pass_library(plait_propagate annotations.cc graph.cc propagate_shardings.cc solve.cc)
+plait_pass_library(plait_propagate
+  annotations.cc graph.cc record.cc rewrite_for_sharding.cc shifts.cc solve.cc transforms.cc
+  LINKS plait_decompose)

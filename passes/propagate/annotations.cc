@@ -112,6 +112,32 @@ Axes getManualAxes(ManualOp op, MeshAttr mesh) {
   return unite(axes);
 }
 
+MeshAttr findMesh(func::FuncOp function) {
+  MeshAttr found;
+  forEachAnnotation(function, [&](SpecAttr spec, Location, Operation *) {
+    if (!found || spec.getMesh().getDeviceCount() > found.getDeviceCount())
+      found = spec.getMesh();
+  });
+  return found;
+}
+
+void forEachTensorOp(func::FuncOp function, function_ref<void(Operation *)> visit) {
+  function.getBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
+    visit(op);
+    return isa<WhileOp, CaseOp, ManualOp>(op) ? WalkResult::advance() : WalkResult::skip();
+  });
+}
+
+void forEachValue(func::FuncOp function, function_ref<void(Value)> visit) {
+  llvm::for_each(function.getArguments(), visit);
+  forEachTensorOp(function, [&](Operation *op) {
+    llvm::for_each(op->getResults(), visit);
+    if (isa<WhileOp, ManualOp>(op))
+      for (Region &region : op->getRegions())
+        llvm::for_each(region.getArguments(), visit);
+  });
+}
+
 DenseSet<Value> findFreeValues(func::FuncOp function) {
   DenseMap<Value, int> depths;
   function.walk([&](Operation *op) {

@@ -19,6 +19,15 @@ sharding::MeshAttr getMeshOf(ManualOp op);
 /// The axes along which the body of `op` is already partitioned.
 sharding::Axes getManualAxes(ManualOp op, sharding::MeshAttr mesh);
 
+/// The first mesh that an annotation of `function` names, or null. One that has all the module's
+/// devices comes before one that does not.
+sharding::MeshAttr findMesh(func::FuncOp function);
+
+/// Visits the ops on tensors in order, and not those in the scalar bodies of reductions.
+void forEachTensorOp(func::FuncOp function, function_ref<void(Operation *)> visit);
+/// Visits the arguments, and the results and region arguments of those ops.
+void forEachValue(func::FuncOp function, function_ref<void(Value)> visit);
+
 /// The tensors that are cheaply made from scalars and constants alone. They have no sharding: each
 /// user makes the part that it needs, so unrelated users of one constant do not affect each other.
 DenseSet<Value> findFreeValues(func::FuncOp function);

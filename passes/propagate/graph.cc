@@ -1,5 +1,6 @@
 #include "passes/propagate/graph.h"
 
+#include "dialects/plait/builder.h"
 #include "dialects/sharding/axes.h"
 #include "passes/propagate/annotations.h"
 
@@ -43,6 +44,31 @@ bool intersect(DimSharding &dim, const DimSharding &other) {
     return true;
   }
   return other.open ? isPrefix(other.axes, dim.axes) : dim.axes == other.axes;
+}
+
+/// Partitioning fills what a device lacks of a sum, or of a lookup, with zeros. f8E8M0FNU has none,
+/// so such an op is done in f32, which changes no result.
+void widenIfZeroIsLacking(Operation *op) {
+  auto lacksZero = [](Value x) { return isa<Float8E8M0FNUType>(elementOf(x)); };
+  bool hasBody = isa<ReduceOp, ReduceWindowOp, ScanOp>(op);
+  bool needsZeros = hasBody ? matchCombiner(op->getRegion(0)) == BinaryKind::Add
+                            : isa<GatherOp, DynamicSliceOp, DotOp, ConvolutionOp>(op);
+  if (!needsZeros || !lacksZero(op->getResult(0)))
+    return;
+  GraphBuilder b(op);
+  for (OpOperand &operand : op->getOpOperands())
+    if (lacksZero(operand.get()))
+      operand.set(b.convert(operand.get(), b.getF32Type()));
+  Value result = op->getResult(0);
+  Type narrow = elementOf(result);
+  result.setType(typeOf(result).clone(b.getF32Type()));
+  if (hasBody) {
+    op->getRegion(0).getBlocks().clear();
+    b.buildCombiner(op->getRegion(0), result, BinaryKind::Add);
+  }
+  b.setInsertionPointAfter(op);
+  Value rounded = b.convert(result, narrow);
+  result.replaceAllUsesExcept(rounded, rounded.getDefiningOp());
 }
 
 class GraphMaker {
@@ -272,6 +298,7 @@ bool openContestedGroups(func::FuncOp function, const Graph &graph) {
 } // namespace
 
 LogicalResult buildGraph(func::FuncOp function, Graph &graph) {
+  function.walk(widenIfZeroIsLacking);
   if (failed(GraphMaker(function, graph).run()))
     return failure();
   if (!openContestedGroups(function, graph))

@@ -38,6 +38,10 @@ struct Link {
   sharding::FactorMap map;
   /// For the operands and then the results of `map`. Null for a free value.
   SmallVector<Node *, 3> nodes;
+  const sharding::FactorMap::Tensor &tensor(size_t i) const {
+    return i < map.operands.size() ? map.operands[i] : map.results[i - map.operands.size()];
+  }
+
   Kind kind = Kind::Other;
   bool pointwise = false;
   /// An operand has other users.
@@ -52,12 +56,25 @@ struct Graph {
   DenseMap<OpOperand *, Node *> ofOperand;
 };
 
-/// Adds constraints to `function` where the members of a group have annotations that disagree.
+/// Adds constraints to `function` where the members of a group have annotations that disagree, and
+/// widens the ops that could not be split in their own type.
 /// Fails, with an error, if a group's members cannot have one sharding.
 LogicalResult buildGraph(func::FuncOp function, Graph &graph);
 
 /// Extends the open dimensions of the nodes until nothing more follows.
 void solve(Graph &graph);
+
+/// Takes back the inferred axes of `node` that are sub-axes or split unevenly.
+void makeEven(Node &node);
+
+struct RecordOptions {
+  /// Whether to apply makeEven to the arguments and results.
+  bool evenBoundary = false;
+  bool recordOrigins = false;
+};
+
+/// Gives every value of `function` the sharding of its node, closed.
+void record(func::FuncOp function, const Graph &graph, RecordOptions options);
 
 } // namespace mlir::plait::propagation
 

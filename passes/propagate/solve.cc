@@ -36,11 +36,6 @@ Flow flowOf(const Link &link, Stage stage) {
                                                                                 : Flow::Both;
 }
 
-const FactorMap::Tensor &tensorOf(const Link &link, size_t i) {
-  size_t operands = link.map.operands.size();
-  return i < operands ? link.map.operands[i] : link.map.results[i - operands];
-}
-
 /// What the tensors of a link propose for its factors.
 struct Proposal {
   MeshAttr mesh;
@@ -104,7 +99,7 @@ private:
 
   FactorAxes project(const Link &link, size_t i) const {
     FactorAxes factors(link.map.factors.size());
-    for (auto [dim, sharding] : llvm::zip_equal(tensorOf(link, i), link.nodes[i]->dims))
+    for (auto [dim, sharding] : llvm::zip_equal(link.tensor(i), link.nodes[i]->dims))
       if (sharding.priority <= priority)
         projectOnFactors(link.map, dim, sharding.axes, factors);
     return factors;
@@ -148,7 +143,7 @@ private:
   SmallVector<std::pair<size_t, unsigned>> rankClaims(const Link &link, size_t i,
                                                       const Proposal &proposal) const {
     SmallVector<std::pair<size_t, unsigned>> claims;
-    for (auto [d, dim, sharding] : llvm::enumerate(tensorOf(link, i), link.nodes[i]->dims))
+    for (auto [d, dim, sharding] : llvm::enumerate(link.tensor(i), link.nodes[i]->dims))
       if (sharding.open && sharding.priority <= priority && !dim.empty() &&
           !proposal.axes[dim.front()].empty())
         claims.emplace_back(d, dim.front());
@@ -166,7 +161,7 @@ private:
     if (!node || (node->mesh && node->mesh != proposal.mesh))
       return;
     for (auto [d, factor] : rankClaims(link, i, proposal)) {
-      Axes wanted = collectFromFactors(link.map, tensorOf(link, i)[d], proposal.axes);
+      Axes wanted = collectFromFactors(link.map, link.tensor(i)[d], proposal.axes);
       // What is cut from a split dimension is not worth splitting into empty shards.
       if (link.map.factors[factor].kind == FactorKind::Crossing)
         while (!wanted.empty() && sizeOf(wanted) > node->shape[d])

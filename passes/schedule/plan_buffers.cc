@@ -110,38 +110,8 @@ private:
   uint64_t routines = 0;
 };
 
-/// Gives constants and arena buffers their offsets, and returns the arena's size.
-int64_t place(ArrayRef<Storage *> storages) {
-  SmallVector<Allocation *> arena;
-  int64_t constantBytes = 0;
-  for (Storage *storage : storages) {
-    if (storage->space == plan::Space::Constant) {
-      storage->offset = constantBytes;
-      constantBytes +=
-          static_cast<int64_t>(llvm::alignTo(storage->bytes + 1, PLAIT_BUFFER_ALIGNMENT));
-    } else if (storage->space == plan::Space::Arena) {
-      if (storage->bytes <= plan::kSmallBufferBytes)
-        std::tie(storage->first, storage->last) = std::pair(-1, INT64_MAX);
-      arena.push_back(storage);
-    }
-  }
-  return packArena(arena);
-}
-
 LogicalResult planBuffers(func::FuncOp function, SymbolTable &kernels) {
-  // The kernels and their order are settled, so a barrier has done its work.
-  function.walk([](BarrierOp op) {
-    op.replaceAllUsesWith(op.getInputs());
-    op.erase();
-  });
-  WalkResult check = function.getBody().walk([](Operation *op) -> WalkResult {
-    if (isa<plan::CallOp, IsCollective, RoutineOp, WhileOp, CaseOp, YieldOp, ConstantOp,
-            DeviceIndexOp, ReshapeOp, func::ReturnOp>(op))
-      return WalkResult::advance();
-    return emitError(op->getLoc())
-           << "cannot plan buffers for " << op->getName() << "; fuse the module first";
-  });
-  if (check.wasInterrupted() || failed(checkIsGraph(function)))
+  if (failed(prepareForStorage(function)))
     return failure();
   StoragePlan storage(function, kernels);
   ImplicitLocOpBuilder b(function.getLoc(), function);
@@ -152,7 +122,7 @@ LogicalResult planBuffers(func::FuncOp function, SymbolTable &kernels) {
   auto program = plan::ProgramOp::create(
       b, function.getFunctionType(), ports(function.getAllArgAttrs(), function.getNumArguments()),
       ports(function.getAllResultAttrs(), function.getNumResults()), storage.getDonations(),
-      place(storage.allStorages()));
+      storage.place());
   ProgramWriter(storage, kernels, program).write(function.front(), program.getSteps());
   kernels.erase(function);
   return success();

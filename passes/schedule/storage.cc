@@ -1,8 +1,8 @@
 #include "passes/schedule/storage.h"
 
-#include "passes/fuse/overwrites.h"
-
 #include "dialects/sharding/axes.h"
+#include "passes/fuse/overwrites.h"
+#include "plait/abi.h"
 
 namespace mlir::plait {
 namespace {
@@ -31,7 +31,7 @@ Attribute plainSharding(Attribute port) {
     return sharding::DimSharding{sharding::join(dim.axes)};
   });
   spec = sharding::SpecAttr::get(port.getContext(), spec.getMesh(), dims, {},
-                                 sharding::join(spec.getUnreduced()));
+                                 sharding::join(spec.getUnreduced()), spec.getCombiner());
   return spec == sharding::SpecAttr::getWhole(spec.getMesh(), std::ssize(dims)) ? nullptr : spec;
 }
 
@@ -55,6 +55,22 @@ SmallVector<int64_t> matchDonations(func::FuncOp function) {
 }
 
 } // namespace
+
+LogicalResult prepareForStorage(func::FuncOp function) {
+  // The kernels and their order are settled, so a barrier has done its work.
+  function.walk([](BarrierOp op) {
+    op.replaceAllUsesWith(op.getInputs());
+    op.erase();
+  });
+  WalkResult check = function.getBody().walk([](Operation *op) -> WalkResult {
+    if (isa<plan::CallOp, IsCollective, RoutineOp, WhileOp, CaseOp, YieldOp, ConstantOp,
+            DeviceIndexOp, ReshapeOp, func::ReturnOp>(op))
+      return WalkResult::advance();
+    return emitError(op->getLoc())
+           << "cannot plan buffers for " << op->getName() << "; fuse the module first";
+  });
+  return failure(check.wasInterrupted() || failed(checkIsGraph(function)));
+}
 
 StoragePlan::StoragePlan(func::FuncOp function, SymbolTable &kernels)
     : kernels(kernels), donations(matchDonations(function)) {
@@ -88,6 +104,23 @@ SmallVector<Storage *> StoragePlan::allStorages() {
     if (!storage.movedTo)
       result.push_back(&storage);
   return result;
+}
+
+int64_t StoragePlan::place() {
+  SmallVector<Allocation *> arena;
+  int64_t constantBytes = 0;
+  for (Storage *storage : allStorages()) {
+    if (storage->space == plan::Space::Constant) {
+      storage->offset = constantBytes;
+      constantBytes +=
+          static_cast<int64_t>(llvm::alignTo(storage->bytes + 1, PLAIT_BUFFER_ALIGNMENT));
+    } else if (storage->space == plan::Space::Arena) {
+      if (storage->bytes <= plan::kSmallBufferBytes)
+        std::tie(storage->first, storage->last) = std::pair(-1, INT64_MAX);
+      arena.push_back(storage);
+    }
+  }
+  return packArena(arena);
 }
 
 // A read from inside a region lasts until the end of the op that holds it, which may repeat it.

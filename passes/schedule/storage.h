@@ -28,6 +28,9 @@ struct StorageCopy {
   bool maySwap = false;
 };
 
+/// Drops the barriers of `function`. Fails, with an error, unless it is fused.
+LogicalResult prepareForStorage(func::FuncOp function);
+
 /// The storage of every value of a fused function. A loop's carried value keeps one storage
 /// throughout, and so does the result of a case; what is yielded is computed there where possible.
 class StoragePlan {
@@ -41,12 +44,17 @@ public:
   SmallVector<Storage *> allStorages();
   /// For each argument, the result that takes over its memory, or -1.
   ArrayRef<int64_t> getDonations() const { return donations; }
+  /// Gives constants and arena buffers their offsets, and returns the arena's size.
+  int64_t place();
 
-private:
+  /// The moments at which an op starts and ends. They differ if it has regions.
   struct Span {
     int64_t first, last;
   };
+  Span spanOf(Operation *op) const { return spans.at(op); }
+  int64_t lastReadOf(Value value) const { return lastReads.lookup(value); }
 
+private:
   void measure(Block &block);
   Value findOrigin(Value value, Operation *choice) const;
   SmallVector<Value> findHeirlooms(CaseOp op);

@@ -18,32 +18,6 @@ constexpr int64_t kMaxUnrolledOps = 512;
 /// A core overlaps the work on neighbouring vectors while each takes fewer instructions than this.
 constexpr double kOverlappedInstructions = 64;
 
-std::optional<int64_t> smallConstant(Value value) {
-  auto splat = dyn_cast_or_null<IntegerAttr>(matchSplat(value));
-  if (!splat || splat.getType().getIntOrFloatBitWidth() < 32 || !splat.getValue().isIntN(30))
-    return std::nullopt;
-  return splat.getValue().getZExtValue();
-}
-
-/// For `for (i = first; i < limit; i += step)` with constants.
-std::optional<int64_t> countTrips(WhileOp loop) {
-  Block &condition = loop.getCondition().front(), &body = loop.getBody().front();
-  auto test = condition.getTerminator()->getOperand(0).getDefiningOp<CompareOp>();
-  auto counter = test ? dyn_cast<BlockArgument>(test.getLhs()) : BlockArgument();
-  if (!counter || counter.getOwner() != &condition || test.getKind() != Comparison::Lt)
-    return std::nullopt;
-  unsigned number = counter.getArgNumber();
-  auto next = body.getTerminator()->getOperand(number).getDefiningOp<BinaryOp>();
-  if (!next || next.getKind() != BinaryKind::Add || next.getLhs() != body.getArgument(number))
-    return std::nullopt;
-  std::optional<int64_t> first = smallConstant(loop.getOperand(number)),
-                         limit = smallConstant(test.getRhs());
-  std::optional<int64_t> step = smallConstant(next.getRhs());
-  if (!first || !limit || step.value_or(0) == 0)
-    return std::nullopt;
-  return llvm::divideCeilSigned(*limit - *first, *step);
-}
-
 /// Unrolling saves storing and loading the carries in each trip. It costs where it makes a long
 /// chain of float operations, each of which waits for the one before, at about twice their usual
 /// time.

@@ -106,6 +106,28 @@ void bindWaiting(nb::module_ &m) {
       "Waits until every process has called it.");
 }
 
+void bindPlanning(nb::module_ &m) {
+  using Setting = std::shared_ptr<const Planning>;
+  struct Handle {
+    Setting planning;
+  };
+  nb::class_<Handle>(m, "_Planning")
+      .def(
+          "__init__",
+          [](Handle *self, const std::optional<Mesh> &mesh, const Names &names,
+             const Names &texts) {
+            Planning planning{mesh};
+            lazy::throwIfError(planning.check());
+            for (size_t i = 0; i < names.size(); ++i)
+              lazy::throwIfError(planning.set(names[i], texts.at(i)));
+            new (self) Handle{std::make_shared<Planning>(std::move(planning))};
+          },
+          "mesh"_a.none(), "names"_a, "texts"_a, AtCaller());
+  m.def(
+      "_set_planning", [](const Handle &next) { return Handle{lazy::setPlanning(next.planning)}; },
+      "planning"_a);
+}
+
 } // namespace
 
 void bindMeshes(nb::module_ &m) {
@@ -182,6 +204,7 @@ void bindMeshes(nb::module_ &m) {
         return nb::str("Sharding({}, {})").format(Mesh(sharding.mesh()), specOf(sharding));
       });
 
+  bindPlanning(m);
   m.def(
       "mark_sharding",
       [](Tensor &tensor, const Mesh &mesh, const std::vector<SpecEntry> &spec) -> Tensor & {

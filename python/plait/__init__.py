@@ -55,6 +55,7 @@ from plait._nests import (
     tree_leaves as tree_leaves,
     tree_map as tree_map,
 )
+from plait._planning import planning as planning
 from plait._quantized import Quantized as Quantized, quantize as quantize
 from plait._searching import (
     isin as isin,

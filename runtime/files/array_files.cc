@@ -3,6 +3,7 @@
 #include "runtime/errors.h"
 #include "runtime/files/atomic_file.h"
 #include "runtime/files/extension.h"
+#include "runtime/files/mapping.h"
 #include "runtime/files/npy.h"
 #include "runtime/files/safetensors.h"
 #include "runtime/status_macros.h"
@@ -112,11 +113,53 @@ absl::StatusOr<std::vector<NamedArray>> readEither(const std::string &path, Expe
   return std::vector{NamedArray{"", array}};
 }
 
-absl::StatusOr<std::vector<NamedArray>> readSafetensors(const std::string &path) {
+/// The bytes of an entry, where they lie in the archive, or nothing if they are compressed.
+std::string_view findStored(zip_t *archive, zip_source_t *source, const Entry &entry,
+                            std::string_view whole) {
+  zip_stat_t facts;
+  std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen_index(archive, entry.index, 0),
+                                                          zip_fclose);
+  // libzip tells no offsets, but reading an entry's first byte leaves the source just after it.
+  char first = 0;
+  if (!file || zip_stat_index(archive, entry.index, 0, &facts) != 0 ||
+      facts.comp_method != ZIP_CM_STORE || zip_fread(file.get(), &first, 1) != 1)
+    return {};
+  zip_int64_t next = zip_source_tell(source);
+  return next > 0 ? whole.substr(next - 1, facts.size) : std::string_view();
+}
+
+absl::StatusOr<std::vector<NamedArray>> mapEither(const std::string &path, ExpectedType expected) {
+  Mapping file = mapFile(path).value_or(Mapping());
+  if (!file.bytes.starts_with("PK")) {
+    std::optional<Array> array = viewNpy(file.bytes, file.memory, expected("", 0));
+    return array ? std::vector{NamedArray{"", *array}} : readEither(path, expected);
+  }
+  zip_source_t *source = zip_source_buffer_create(file.bytes.data(), file.bytes.size(), 0, nullptr);
+  Archive archive(zip_open_from_source(source, ZIP_RDONLY, nullptr), zip_discard);
+  if (!archive) {
+    zip_source_free(source);
+    return readEither(path, expected);
+  }
+  PLAIT_ASSIGN_OR_RETURN(std::vector<Entry> entries, listArrays(archive.get()));
+  std::vector<NamedArray> arrays;
+  for (const Entry &entry : entries) {
+    std::optional<DType> type = expected(entry.key, arrays.size());
+    std::optional<Array> view =
+        viewNpy(findStored(archive.get(), source, entry, file.bytes), file.memory, type);
+    absl::StatusOr<Array> array = view ? *view : readEntry(archive.get(), entry, type);
+    PLAIT_RETURN_IF_ERROR(within(entry.name, array.status()));
+    arrays.push_back({entry.key, *std::move(array)});
+  }
+  return arrays;
+}
+
+absl::StatusOr<std::vector<NamedArray>> readSafetensors(const std::string &path, Reading reading) {
   PLAIT_ASSIGN_OR_RETURN(Safetensors file, mapSafetensors(path));
   std::vector<NamedArray> arrays;
   for (const auto &[name, mapped] : file.tensors) {
-    PLAIT_ASSIGN_OR_RETURN(Array array, Array::copyOf({mapped.type(), mapped.data()}));
+    PLAIT_ASSIGN_OR_RETURN(Array array, reading == Reading::OnDemand
+                                            ? mapped
+                                            : Array::copyOf({mapped.type(), mapped.data()}));
     arrays.push_back({name, array});
   }
   return arrays;
@@ -182,10 +225,11 @@ absl::StatusOr<bool> isNpyName(const std::string &path, size_t count) {
 } // namespace
 
 absl::StatusOr<std::vector<NamedArray>> readNamedArrays(const std::string &path,
-                                                        ExpectedType expected) {
+                                                        ExpectedType expected, Reading reading) {
   if (path.ends_with(".safetensors") || path.ends_with(".safetensors.index.json"))
-    return readSafetensors(path);
-  absl::StatusOr<std::vector<NamedArray>> arrays = readEither(path, expected);
+    return readSafetensors(path, reading);
+  absl::StatusOr<std::vector<NamedArray>> arrays =
+      (reading == Reading::OnDemand ? mapEither : readEither)(path, expected);
   PLAIT_RETURN_IF_ERROR(within(path, arrays.status()));
   return arrays;
 }

@@ -194,6 +194,22 @@ absl::StatusOr<Array> readNpy(ByteReader read, std::optional<DType> expected) {
   return Array::copyOf({type, stored.data(), {strides.rbegin(), strides.rend()}});
 }
 
+std::optional<Array> viewNpy(std::string_view bytes, const std::shared_ptr<const void> &owner,
+                             std::optional<DType> expected) {
+  absl::StatusOr<Header> header = readHeader([&](std::span<std::byte> buffer) {
+    size_t count = bytes.copy(reinterpret_cast<char *>(buffer.data()), buffer.size());
+    bytes.remove_prefix(count);
+    return count;
+  });
+  absl::StatusOr<DType> dtype = header.ok() ? typeOf(*header->descr, expected) : header.status();
+  if (!dtype.ok() || *dtype == DType::Bool || *header->fortranOrder ||
+      header->descr->starts_with('>'))
+    return std::nullopt;
+  absl::StatusOr<Array> array = Array::share({*dtype, *header->shape}, {owner, bytes.data()});
+  return array.ok() && array->type().byteSize() == std::ssize(bytes) ? std::optional(*array)
+                                                                     : std::nullopt;
+}
+
 std::string npyPreamble(const ArrayType &type) {
   constexpr size_t kAlignment = 64, kFixedBytes = kSignature.size() + 4;
   std::string header =

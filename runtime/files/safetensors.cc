@@ -2,12 +2,12 @@
 
 #include "runtime/errors.h"
 #include "runtime/files/atomic_file.h"
+#include "runtime/files/mapping.h"
 #include "runtime/status_macros.h"
 
 #include <absl/strings/str_join.h>
 #include <nlohmann/json.hpp>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -67,34 +67,9 @@ struct Entry {
   bool isPacked = false;
 };
 
-struct Mapping {
-  std::shared_ptr<const void> memory;
-  std::string_view bytes;
-};
-
 template <typename... Pieces>
 absl::Status damaged(const std::string &path, const Pieces &...pieces) {
   return absl::DataLossError(absl::StrCat(path, " is no valid safetensors file: ", pieces...));
-}
-
-/// A page is read only when it is needed.
-absl::StatusOr<Mapping> mapFile(const std::string &path) {
-  struct stat status = {};
-  if (stat(path.c_str(), &status) != 0)
-    return fileError(path, "read");
-  if (!S_ISREG(status.st_mode))
-    return fileError(path, "read", S_ISDIR(status.st_mode) ? EISDIR : ESPIPE);
-  File file(std::fopen(path.c_str(), "rbe"));
-  if (!file || fstat(fileno(file.get()), &status) != 0)
-    return fileError(path, "read");
-  auto size = static_cast<size_t>(status.st_size);
-  if (size == 0)
-    return Mapping();
-  void *data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fileno(file.get()), 0);
-  if (data == MAP_FAILED)
-    return fileError(path, "read");
-  return Mapping{std::shared_ptr<void>(data, [size](void *own) { munmap(own, size); }),
-                 {static_cast<const char *>(data), size}};
 }
 
 /// Printing a value recurses, so the depth must be known first.

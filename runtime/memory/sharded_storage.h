@@ -31,7 +31,8 @@ struct ShardedStorage {
   Event ready;
   /// Whether all ranks are known to have the same replicas. A Meeting guards it.
   mutable bool replicasAgree = false;
-  /// If not null, each device's shard lies apart, in this list, which `borrowed` keeps alive.
+  /// If not null, the shard of each of `devices` lies apart, in this list, which `borrowed` keeps
+  /// alive.
   const Array *apart = nullptr;
 
   /// From `base`, unless the shards lie apart.
@@ -42,7 +43,8 @@ struct ShardedStorage {
            (slots.empty() ? port->placement.tileOfDevice[device] : slots[device - devices.first]);
   }
   std::byte *shard(int64_t device) const {
-    return apart ? const_cast<std::byte *>(apart[device].data()) : base + offsetOf(device);
+    return apart ? const_cast<std::byte *>(apart[device - devices.first].data())
+                 : base + offsetOf(device);
   }
 
   absl::Status allocateShards(int64_t shardBytes, int64_t count);

@@ -1,6 +1,7 @@
 #include "tools/plait_run/inputs.h"
 
 #include "plait/array_files.h"
+#include "plait/cluster.h"
 #include "plait/elements.h"
 #include "runtime/errors.h"
 #include "runtime/status_macros.h"
@@ -80,7 +81,10 @@ public:
                                   : indexOf(name).value_or(types.size());
       return index < types.size() ? std::optional(types[index].dtype) : std::nullopt;
     };
-    PLAIT_ASSIGN_OR_RETURN(std::vector<NamedArray> arrays, readNamedArrays(path, expected));
+    // A rank needs only the pages that its own shards lie in.
+    Reading reading = processCount() > 1 ? Reading::OnDemand : Reading::AtOnce;
+    PLAIT_ASSIGN_OR_RETURN(std::vector<NamedArray> arrays,
+                           readNamedArrays(path, expected, reading));
     count += arrays.size();
     for (auto &[name, array] : arrays) {
       if (name.empty()) {

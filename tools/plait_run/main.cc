@@ -151,10 +151,15 @@ absl::Status runTool(int argc, char **argv) {
   absl::StatusOr<std::optional<Flags>> parsed = parseFlags(argc, argv);
   if (!parsed.ok() || !*parsed)
     return within("plait-run", parsed.status());
-  const std::optional<Flags> &flags = *parsed;
+  std::optional<Flags> &flags = *parsed;
   PLAIT_ASSIGN_OR_RETURN(Module parsedFile, Module::parseFile(flags->file));
   PLAIT_ASSIGN_OR_RETURN(Source source, settleSizes(*flags, parsedFile));
-  const Module &module = source.module;
+  Module &module = source.module;
+  // Otherwise the explanation and the compilation would each search.
+  if (flags->explain && flags->compile.planning.autoShard) {
+    PLAIT_ASSIGN_OR_RETURN(module, annotate(module, flags->compile));
+    flags->compile.planning.autoShard.reset();
+  }
   if (flags->explain && isSpokesman())
     PLAIT_RETURN_IF_ERROR(writeExplanation(*flags, module));
   PLAIT_ASSIGN_OR_RETURN(Compilation compilation, compile(module, flags->compile));

@@ -4,6 +4,7 @@
 
 #include "plait/executable.h"
 #include "plait/module.h"
+#include "plait/planning.h"
 
 #include <functional>
 
@@ -35,6 +36,9 @@ struct CompileOptions {
   /// Whether a Profile shows the steps inside native loops. Each then takes a few nanoseconds more,
   /// and some tens while it is profiled.
   bool profileLoops = false;
+  Planning planning;
+  /// If not empty, device i of the executable plays the part of the module's device deviceOrder[i].
+  std::vector<int64_t> deviceOrder;
 };
 
 struct CompileStatistics {
@@ -64,6 +68,10 @@ struct Compilation {
 };
 
 absl::StatusOr<Compilation> compile(const Module &module, const CompileOptions &options = {});
+
+/// The module in the plait dialect, with a sharding written on every value: those that compile()
+/// would use with these options. It can be printed, edited, stored and compiled.
+absl::StatusOr<Module> annotate(const Module &module, const CompileOptions &options = {});
 
 } // namespace plait
 

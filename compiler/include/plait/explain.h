@@ -13,8 +13,8 @@ enum class ExplanationFormat : uint8_t {
   Html,
 };
 
-/// Each value's sharding, each collective with its place, bytes and causes, and memory by source
-/// line. It generates no code, and so is quick for a mesh of any size.
+/// Each collective with its place, bytes and causes, the peak of memory by source line, and the
+/// values' shardings. It generates no code, and so is quick for a mesh of any size.
 absl::StatusOr<std::string> explain(const Module &module,
                                     ExplanationFormat format = ExplanationFormat::Text,
                                     const CompileOptions &options = {});

@@ -36,6 +36,31 @@ LogicalResult CaseOp::verify() {
   }));
 }
 
+static std::optional<int64_t> smallConstant(Value value) {
+  auto splat = dyn_cast_or_null<IntegerAttr>(matchSplat(value));
+  if (!splat || splat.getType().getIntOrFloatBitWidth() < 32 || !splat.getValue().isIntN(30))
+    return std::nullopt;
+  return splat.getValue().getZExtValue();
+}
+
+std::optional<int64_t> countTrips(WhileOp loop) {
+  Block &condition = loop.getCondition().front(), &body = loop.getBody().front();
+  auto test = condition.getTerminator()->getOperand(0).getDefiningOp<CompareOp>();
+  auto counter = test ? dyn_cast<BlockArgument>(test.getLhs()) : BlockArgument();
+  if (!counter || counter.getOwner() != &condition || test.getKind() != Comparison::Lt)
+    return std::nullopt;
+  unsigned number = counter.getArgNumber();
+  auto next = body.getTerminator()->getOperand(number).getDefiningOp<BinaryOp>();
+  if (!next || next.getKind() != BinaryKind::Add || next.getLhs() != body.getArgument(number))
+    return std::nullopt;
+  std::optional<int64_t> first = smallConstant(loop.getOperand(number)),
+                         limit = smallConstant(test.getRhs());
+  std::optional<int64_t> step = smallConstant(next.getRhs());
+  if (!first || !limit || step.value_or(0) == 0)
+    return std::nullopt;
+  return llvm::divideCeilSigned(*limit - *first, *step);
+}
+
 LogicalResult BarrierOp::verify() {
   if (!llvm::equal(getOperandTypes(), getResultTypes()))
     return ShapeRule(*this).error("the results must have the operands' types");
@@ -67,6 +92,11 @@ sharding::FactorMap RoutineOp::getFactors() {
   if (getNumResults() > 0)
     for (size_t dim : llvm::seq(getBatchRank()))
       map.tieAll(dim, shapeOf(getResult(0))[dim]);
+  // A spectrum is best split as its signal is, though no device can transform its part alone.
+  if (getNumResults() > 0 && getCallee() == "fft")
+    for (auto [dim, size] :
+         llvm::drop_begin(llvm::enumerate(shapeOf(getResult(0))), getBatchRank()))
+      map.tieAll(dim, size, sharding::FactorKind::Crossing);
   return map;
 }
 

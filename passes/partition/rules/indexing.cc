@@ -1,6 +1,5 @@
 // Ops with positions that are known at run time. Along a split dimension, each device reads or
 // writes the positions that it holds. What it reads is a partial sum, with zeros for the others.
-#include "passes/partition/exchange.h"
 #include "passes/partition/rule.h"
 
 namespace mlir::plait::partition {
@@ -39,26 +38,51 @@ Value &indexFor(DeviceBuilder &b, SmallVector<Value> &indices, Dims &dims, int64
   return indices[llvm::find(dims, dim) - dims.begin()];
 }
 
+/// The split dimensions of the table that a slice does not take whole.
+SmallVector<Strip> slicedStrips(const Split &split) {
+  SmallVector<Strip> strips = split.operandStrips(0, dimRange(0, rankOf(split.inputs[0])));
+  llvm::erase_if(strips,
+                 [&](const Strip &strip) { return split.resultStrip(strip.dim).isSplit(); });
+  return strips;
+}
+
+bool quoteDynamicSlice(Quote &quote) {
+  quote.leavePartial(slicedStrips(quote));
+  return true;
+}
+
 Shares emitDynamicSlice(Site &site) {
   DeviceBuilder &b = site.b;
   ArrayRef<int64_t> shape = site.resultType().getShape();
   Value table = site.operands[0], mine;
   SmallVector<Value> starts(llvm::drop_begin(site.operands));
-  for (const Strip &strip : site.operandStrips(0, otherDims(rankOf(table), {})))
-    if (!site.resultStrip(strip.dim).isSplit()) {
-      mine = b.both(mine, reachInto(b, table, starts[strip.dim], strip, shape, strip.dim));
-      site.leavePartial(strip);
-    }
+  for (const Strip &strip : slicedStrips(site))
+    mine = b.both(mine, reachInto(b, table, starts[strip.dim], strip, shape, strip.dim));
   Value block = DynamicSliceOp::create(b, table, starts, shape);
-  return only(b.keep(mine, block, b.neutralLike(block)));
+  return {b.keep(mine, block, b.neutralLike(block))};
 }
 
-/// The clamped start of a block of `size`, which must be a constant.
-int64_t knownStart(Value start, const Strip &strip, int64_t size) {
+/// What each device needs of an update that is split along `dim`. Its start there is a constant, or
+/// a view or a reshard of one.
+Request requestUpdate(const Split &split, int64_t dim) {
+  Value start = split.inputs[2 + dim];
+  while (!matchSplat(start))
+    start = start.getDefiningOp()->getOperand(0);
   APInt bits = cast<IntegerAttr>(matchSplat(start)).getValue();
   bool isNegative =
       elementOf(start).isSignlessInteger() && bits.getBitWidth() > 1 && bits.isNegative();
-  return isNegative ? 0 : static_cast<int64_t>(bits.getLimitedValue(strip.size - size));
+  Strip strip = split.resultStrip(dim);
+  uint64_t last = strip.size - shapeOf(split.inputs[1])[dim];
+  return Request::evenly(strip.axes, strip.tileSize(),
+                         isNegative ? 0 : -static_cast<int64_t>(bits.getLimitedValue(last)));
+}
+
+bool quoteDynamicUpdate(Quote &quote) {
+  RankedTensorType update = quote.operandType(1);
+  for (const Strip &source : quote.operandStrips(1, dimRange(0, update.getRank())))
+    if (source.size != quote.resultStrip(source.dim).size)
+      update = quote.fetch(update, source, requestUpdate(quote, source.dim));
+  return true;
 }
 
 /// Rewrites a block of the tile that covers what the update hits, so that it stays in place.
@@ -77,13 +101,8 @@ Shares emitDynamicUpdate(Site &site) {
     Value first = localStart(b, starts[dim], strip, source.size);
     starts[dim] = b.clamp(first, 0, tile - length);
     Value low = b.sub(first, starts[dim]);
-    if (source.isSplit()) {
-      int64_t start = knownStart(site.inputs[2 + dim], strip, source.size);
-      update =
-          fetch(b, update, source, {strip.axes, [&](int64_t t) { return t * tile - start; }, tile});
-    } else {
-      update = b.windowAt(update, dim, b.unary(UnaryKind::Neg, low), length);
-    }
+    update = source.isSplit() ? fetch(b, update, source, requestUpdate(site, dim))
+                              : b.windowAt(update, dim, b.unary(UnaryKind::Neg, low), length);
     hits.emplace_back(dim, low, b.add(low, b.position(source.size)));
   }
   Value hit;
@@ -94,6 +113,25 @@ Shares emitDynamicUpdate(Site &site) {
   return resultsOf(site.clone());
 }
 
+/// The split dimensions of the table that a block does not take whole, each with the block's own.
+SmallVector<std::pair<Strip, int64_t>> gatheredStrips(const Split &split) {
+  auto op = cast<GatherOp>(split.op);
+  SmallVector<std::pair<Strip, int64_t>> strips;
+  for (int64_t blockDim = std::ssize(op.getBatch()); int64_t dim : op.getBlockDims()) {
+    if (Strip strip = split.operandStrip(0, dim);
+        strip.isSplit() && !split.resultStrip(blockDim).isSplit())
+      strips.emplace_back(strip, blockDim);
+    ++blockDim;
+  }
+  return strips;
+}
+
+bool quoteGather(Quote &quote) {
+  for (const auto &[strip, blockDim] : gatheredStrips(quote))
+    quote.leavePartial(strip);
+  return true;
+}
+
 Shares emitGather(Site &site) {
   DeviceBuilder &b = site.b;
   auto op = cast<GatherOp>(site.op);
@@ -101,19 +139,28 @@ Shares emitGather(Site &site) {
   Value table = site.operands[0], mine;
   SmallVector<Value> indices(llvm::drop_begin(site.operands));
   Dims dims(op.getDims());
-  int64_t blockDim = std::ssize(op.getBatch());
-  for (int64_t dim : op.getBlockDims()) {
-    if (Strip strip = site.operandStrip(0, dim);
-        strip.isSplit() && !site.resultStrip(blockDim).isSplit()) {
-      mine = b.both(mine,
-                    reachInto(b, table, indexFor(b, indices, dims, dim), strip, shape, blockDim));
-      site.leavePartial(strip);
-    }
-    ++blockDim;
-  }
+  for (const auto &[strip, blockDim] : gatheredStrips(site))
+    mine = b.both(
+        mine, reachInto(b, table, indexFor(b, indices, dims, strip.dim), strip, shape, blockDim));
   Value blocks = GatherOp::create(b, table, indices, ArrayRef(dims), op.getBatch(),
                                   shape.drop_front(op.getBatch().size()));
-  return only(b.keep(mine, blocks, b.neutralLike(blocks)));
+  return {b.keep(mine, blocks, b.neutralLike(blocks))};
+}
+
+/// The split dimensions along which the updates of several devices may hit one element.
+SmallVector<Strip> scatteredStrips(const Split &split) {
+  ArrayRef<int64_t> batch = cast<ScatterOp>(split.op).getBatch();
+  SmallVector<Strip> strips =
+      split.operandStrips(split.inputs.size() - 1, dimRange(0, batch.size()));
+  llvm::erase_if(strips, [&](const Strip &strip) { return batch[strip.dim] >= 0; });
+  return strips;
+}
+
+bool quoteScatter(Quote &quote) {
+  std::optional<BinaryKind> combiner = matchCombiner(cast<ScatterOp>(quote.op).getBody());
+  if (combiner)
+    quote.leavePartial(scatteredStrips(quote), *combiner);
+  return combiner || scatteredStrips(quote).empty();
 }
 
 /// With split updates, each device scatters its own, and the results are combined. What belongs to
@@ -123,12 +170,8 @@ Shares emitScatter(Site &site) {
   auto op = cast<ScatterOp>(site.op);
   unsigned updates = site.operands.size() - 1;
   int64_t blockDim = std::ssize(op.getBatch());
-  SmallVector<Strip> strips = site.operandStrips(updates, otherDims(blockDim, {}));
-  llvm::erase_if(strips, [&](const Strip &strip) { return op.getBatch()[strip.dim] >= 0; });
   if (std::optional<BinaryKind> combiner = matchCombiner(op.getBody()))
-    site.reduceOver(strips, *combiner, updates, 0);
-  else if (!strips.empty())
-    return std::nullopt;
+    site.reduceOver(scatteredStrips(site), *combiner, updates, 0);
   SmallVector<Value> indices(
       ArrayRef(site.operands).slice(op.getInputs().size(), op.getIndices().size()));
   Dims dims(op.getDims()), zeros(rankOf(site.operands[0]), 0), room = zeros;
@@ -158,10 +201,10 @@ Shares emitScatter(Site &site) {
 } // namespace
 
 void addIndexingRules(RuleTable &table) {
-  addRule<DynamicSliceOp>(table, {emitDynamicSlice, firstOperand});
-  addRule<DynamicUpdateOp>(table, {emitDynamicUpdate, nullptr, true});
-  addRule<GatherOp>(table, {emitGather});
-  addRule<ScatterOp>(table, {emitScatter});
+  addRule<DynamicSliceOp>(table, {quoteDynamicSlice, emitDynamicSlice, firstOperand});
+  addRule<DynamicUpdateOp>(table, {quoteDynamicUpdate, emitDynamicUpdate, nullptr, true});
+  addRule<GatherOp>(table, {quoteGather, emitGather});
+  addRule<ScatterOp>(table, {quoteScatter, emitScatter});
 }
 
 } // namespace mlir::plait::partition

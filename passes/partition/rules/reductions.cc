@@ -1,26 +1,12 @@
-// Ops with a body: reduce, reduce_window, scan and sort.
-#include "passes/partition/halo.h"
+// Ops with a body: reduce, reduce_window and scan.
 #include "passes/partition/rule.h"
-
-#include "mlir/IR/IRMapping.h"
 
 namespace mlir::plait::partition {
 namespace {
 
 using Values = SmallVector<Value>;
 
-/// Builds a copy of `body` on other scalars, and returns what it yields.
-Values inlineBody(OpBuilder &b, Region &body, ValueRange first, ValueRange second) {
-  IRMapping mapping;
-  mapping.map(body.getArguments().take_front(first.size()), first);
-  mapping.map(body.getArguments().drop_front(first.size()), second);
-  for (Operation &op : body.front().without_terminator())
-    b.clone(op, mapping);
-  return llvm::map_to_vector(body.front().getTerminator()->getOperands(),
-                             [&](Value x) { return mapping.lookup(x); });
-}
-
-ValueRange inputsOf(const Site &site) {
+ValueRange tensorsOf(const Site &site) {
   return ValueRange(site.operands).take_front(site.op->getNumResults());
 }
 
@@ -96,19 +82,32 @@ private:
 Shares reduceInOrder(Site &site, ReduceOp op, ArrayRef<Strip> strips) {
   DeviceBuilder &b = site.b;
   const Strip &strip = strips[0];
-  // Only the tiles of the major dimension are runs of the row-major order.
-  if (strips.size() > 1 || llvm::any_of(op.getDims(), [&](int64_t dim) {
-        return dim < strip.dim && site.operandStrip(0, dim).size > 1;
-      }))
-    return std::nullopt;
   Monoid monoid(site);
   Value real = b.unpadded(shapeOf(site.operands[0]), strips);
-  Values inputs = monoid.keep(real, monoid.lift(inputsOf(site)));
+  Values inputs = monoid.keep(real, monoid.lift(tensorsOf(site)));
   Values parts = monoid.lower(monoid.total(inputs, monoid.identity, op.getDims()));
   int64_t filledTiles = llvm::divideCeilSigned(strip.size, strip.tileSize());
   for (auto [x, all] : llvm::zip(site.operands, b.allGather(parts, strip.axes, strip.dim)))
     x = b.sliceDim(all, strip.dim, 0, filledTiles);
   return resultsOf(site.clone());
+}
+
+bool quoteReduce(Quote &quote) {
+  auto op = cast<ReduceOp>(quote.op);
+  SmallVector<Strip> strips = quote.operandStrips(0, op.getDims());
+  if (std::optional<BinaryKind> combiner = matchCombiner(op.getBody());
+      combiner || strips.empty()) {
+    quote.leavePartial(strips, combiner.value_or(BinaryKind::Add));
+    return true;
+  }
+  int64_t bytes = 0;
+  for (unsigned i : llvm::seq(op.getNumResults()))
+    bytes += bytesOf(quote.resultType(i)) * (strips[0].tiles() - 1);
+  quote.send(static_cast<double>(bytes), strips[0].axes);
+  // Only the tiles of the major dimension are runs of the row-major order.
+  return strips.size() == 1 && llvm::none_of(op.getDims(), [&](int64_t dim) {
+           return dim < strips[0].dim && quote.operandStrip(0, dim).size > 1;
+         });
 }
 
 Shares emitReduce(Site &site) {
@@ -129,23 +128,35 @@ bool isPlainSum(OpOperand &operand) {
          isRepeatable(op.getInits()[0], BinaryKind::Add);
 }
 
+std::vector<Halo> halosOf(const Split &split) {
+  std::vector<Halo> halos;
+  for (auto [dim, window] : llvm::enumerate(cast<ReduceWindowOp>(split.op).getWindow()))
+    if (Strip result = split.resultStrip(static_cast<int64_t>(dim));
+        result.isSplit() && !window.isTrivial())
+      halos.push_back(Halo::forResult(split.operandStrip(0, result.dim), window, result));
+  return halos;
+}
+
+bool quoteReduceWindow(Quote &quote) {
+  auto op = cast<ReduceWindowOp>(quote.op);
+  for (auto [size, axes] : llvm::zip_equal(op.getSizes(), quote.placement.results[0].dims))
+    if (size == 0 && !axes.empty())
+      return false;
+  std::vector<Halo> halos = halosOf(quote);
+  for (unsigned i : llvm::seq(op.getNumResults()))
+    quote.fetchHalos(quote.operandType(i), halos);
+  return true;
+}
+
 Shares emitReduceWindow(Site &site) {
   DeviceBuilder &b = site.b;
   auto op = cast<ReduceWindowOp>(site.op);
-  std::vector<Halo> halos;
-  for (auto [dim, window] : llvm::enumerate(op.getWindow())) {
-    Strip result = site.resultStrip(static_cast<int64_t>(dim));
-    if (!result.isSplit() || window.isTrivial())
-      continue;
-    if (window.size == 0)
-      return std::nullopt;
-    halos.push_back(Halo::forResult(site.operandStrip(0, result.dim), window, result));
-  }
+  std::vector<Halo> halos = halosOf(site);
   if (halos.empty())
     return resultsOf(site.clone());
   Monoid monoid(site);
   Values inputs =
-      llvm::map_to_vector(inputsOf(site), [&](Value x) { return fetchHalos(b, x, halos); });
+      llvm::map_to_vector(tensorsOf(site), [&](Value x) { return fetchHalos(b, x, halos); });
   Value real = maskHalos(b, shapeOf(inputs[0]), halos);
   inputs = monoid.keep(real, monoid.lift(inputs));
   for (auto [x, fill] : llvm::zip_equal(inputs, monoid.identity))
@@ -157,6 +168,13 @@ Shares emitReduceWindow(Site &site) {
   for (Value result : local.getResults())
     result.setType(site.resultType().clone(elementOf(result)));
   return monoid.lower(local.getResults());
+}
+
+bool quoteScan(Quote &quote) {
+  Strip strip = quote.resultStrip(static_cast<int64_t>(cast<ScanOp>(quote.op).getDim()));
+  if (strip.isSplit())
+    quote.gather(strip, 1, quote.op->getNumResults());
+  return true;
 }
 
 /// Devices exchange the totals of their tiles, and each scans on from the total of those before it.
@@ -176,7 +194,7 @@ Shares emitScan(Site &site) {
   Monoid monoid(site);
   // Going forward, padding comes after every element, and so reaches none.
   Value real = op.getReverse() ? b.unpadded(shapeOf(site.operands[0]), strip) : Value();
-  Values inputs = inScanOrder(monoid.keep(real, monoid.lift(inputsOf(site))));
+  Values inputs = inScanOrder(monoid.keep(real, monoid.lift(tensorsOf(site))));
   Values totals = inScanOrder(
       b.allGather(monoid.total(inputs, monoid.identity, strip.dim), strip.axes, strip.dim));
   Value place = b.coordinate(strip.axes);
@@ -193,65 +211,12 @@ Shares emitScan(Site &site) {
   return inScanOrder(results);
 }
 
-/// How many leading elements of the sorted tensors are ever read.
-int64_t usedLength(SortOp op) {
-  int64_t length = 1;
-  for (Operation *user : op->getUsers()) {
-    auto slice = dyn_cast<SliceOp>(user);
-    length = std::max(length, slice ? slice.getLimits()[op.getDim()] : kMaxElements);
-  }
-  return length;
-}
-
-/// Sorts as `op` does. If there is an extra tensor, the elements where it is false go last.
-Values sortReal(DeviceBuilder &b, SortOp op, const Values &inputs) {
-  size_t count = op.getNumResults();
-  auto sort = SortOp::create(b, inputs, op.getDim());
-  b.buildBody(sort.getBody(), inputs, [&](GraphBuilder &inner, ValueRange scalars) -> Values {
-    ValueRange first = scalars.take_front(inputs.size()), second = scalars.take_back(inputs.size());
-    Value before =
-        inlineBody(inner, op.getBody(), first.take_front(count), second.take_front(count))[0];
-    if (inputs.size() == count)
-      return {before};
-    return {inner.select(second.back(), inner.binary(BinaryKind::And, first.back(), before),
-                         first.back())};
-  });
-  return sort.getResults();
-}
-
-/// Along the sorted dimension, only a top-k can be split: the first k are among each tile's first
-/// k.
-Shares emitSort(Site &site) {
-  DeviceBuilder &b = site.b;
-  auto op = cast<SortOp>(site.op);
-  Strip strip = site.resultStrip(static_cast<int64_t>(op.getDim()));
-  if (!strip.isSplit())
-    return resultsOf(site.clone());
-  int64_t k = usedLength(op);
-  if (k > strip.tileSize())
-    return std::nullopt;
-  Values tensors = site.operands;
-  if (Value real = b.unpadded(shapeOf(tensors[0]), strip))
-    tensors.push_back(real);
-  tensors = sortReal(b, op, tensors);
-  for (Value &x : tensors)
-    x = b.sliceDim(x, strip.dim, 0, k);
-  tensors = sortReal(b, op, b.allGather(tensors, strip.axes, strip.dim));
-  tensors.truncate(op.getNumResults());
-  for (auto [x, layout] : llvm::zip_equal(tensors, site.placement.results)) {
-    x = b.windowAt(x, strip.dim, {}, 0, strip.size);
-    layout.dims[strip.dim].clear();
-  }
-  return tensors;
-}
-
 } // namespace
 
 void addReductionRules(RuleTable &table) {
-  addRule<ReduceOp>(table, {emitReduce, isPlainSum});
-  addRule<ReduceWindowOp>(table, {emitReduceWindow});
-  addRule<ScanOp>(table, {emitScan});
-  addRule<SortOp>(table, {emitSort});
+  addRule<ReduceOp>(table, {quoteReduce, emitReduce, isPlainSum});
+  addRule<ReduceWindowOp>(table, {quoteReduceWindow, emitReduceWindow});
+  addRule<ScanOp>(table, {quoteScan, emitScan});
 }
 
 } // namespace mlir::plait::partition

@@ -8,14 +8,14 @@ Shares emitConstant(Site &site) {
   DeviceBuilder &b = site.b;
   auto op = cast<ConstantOp>(site.op);
   if (TypedAttr element = matchSplat(op))
-    return only(b.splat(element, site.resultType().getShape()));
+    return {b.splat(element, site.resultType().getShape())};
   Value x = ConstantOp::create(b, op.getValue());
   for (int64_t dim : llvm::seq(rankOf(x)))
     if (Strip strip = site.resultStrip(dim); strip.isSplit()) {
       x = b.padDim(x, b.zeroLike(x), dim, 0, strip.tiles() * strip.tileSize() - strip.size);
       x = b.sliceAt(x, dim, b.offset(strip), strip.tileSize());
     }
-  return only(x);
+  return {x};
 }
 
 Shares emitIota(Site &site) {
@@ -27,14 +27,14 @@ Shares emitIota(Site &site) {
   Type index = llvm::isInt<32>(strip.size) ? b.getI32Type() : b.getI64Type();
   Value first = b.convert(b.offset(strip), index);
   Value positions = b.add(b.iota(index, type.getShape(), strip.dim), first);
-  return only(b.convert(positions, type.getElementType()));
+  return {b.convert(positions, type.getElementType())};
 }
 
 } // namespace
 
 void addSourceRules(RuleTable &table) {
-  addRule<ConstantOp>(table, {emitConstant});
-  addRule<IotaOp>(table, {emitIota});
+  addRule<ConstantOp>(table, {.emit = emitConstant});
+  addRule<IotaOp>(table, {.emit = emitIota});
 }
 
 } // namespace mlir::plait::partition

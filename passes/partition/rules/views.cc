@@ -1,42 +1,74 @@
 // Views whose elements cross the borders of tiles: slice, reverse and the uneven reshape.
-#include "passes/partition/exchange.h"
-#include "passes/partition/halo.h"
 #include "passes/partition/rule.h"
 
 namespace mlir::plait::partition {
 namespace {
 
+std::vector<Halo> halosOf(const Split &split) {
+  auto op = cast<SliceOp>(split.op);
+  std::vector<Halo> halos;
+  for (int64_t dim : llvm::seq(rankOf(op))) {
+    Strip from = split.operandStrip(0, dim), to = split.resultStrip(dim);
+    WindowDim window{.stride = op.getStrides()[dim],
+                     .low = -op.getStarts()[dim],
+                     .high = op.getLimits()[dim] - from.size};
+    if (to.isSplit() && from.size != to.size)
+      halos.push_back(Halo::forResult(from, window, to));
+  }
+  return halos;
+}
+
+bool quoteSlice(Quote &quote) {
+  std::vector<Halo> halos = halosOf(quote);
+  Dims shape(quote.resultType().getShape());
+  for (const Halo &halo : halos)
+    shape[halo.dim()] = halo.source().tileSize();
+  quote.fetchHalos(quote.resultType().clone(shape), halos);
+  return true;
+}
+
 Shares emitSlice(Site &site) {
   auto op = cast<SliceOp>(site.op);
   Value x = site.operands[0];
-  std::vector<Halo> halos;
-  for (int64_t dim : llvm::seq(rankOf(x))) {
-    Strip from = site.operandStrip(0, dim), to = site.resultStrip(dim);
-    int64_t start = op.getStarts()[dim], limit = op.getLimits()[dim], stride = op.getStrides()[dim];
-    if (!to.isSplit())
-      x = site.b.sliceDim(x, dim, start, limit, stride);
-    else if (from.size != to.size)
-      halos.push_back(
-          Halo::forResult(from, {.stride = stride, .low = -start, .high = limit - from.size}, to));
-  }
+  for (int64_t dim : llvm::seq(rankOf(x)))
+    if (!site.resultStrip(dim).isSplit())
+      x = site.b.sliceDim(x, dim, op.getStarts()[dim], op.getLimits()[dim], op.getStrides()[dim]);
+  std::vector<Halo> halos = halosOf(site);
   x = fetchHalos(site.b, x, halos);
   for (const Halo &halo : halos)
     x = site.b.sliceDim(x, halo.dim(), 0, shapeOf(x)[halo.dim()], op.getStrides()[halo.dim()]);
-  return only(x);
+  return {x};
+}
+
+/// Even tiles only change places. Calls `fetch` for each other split dimension, and returns the
+/// axes of the even ones.
+Axes mirror(const Split &split, function_ref<void(const Strip &, const Request &)> fetch) {
+  Axes mirrored;
+  for (int64_t dim : cast<ReverseOp>(split.op).getDims()) {
+    Strip from = split.operandStrip(0, dim), to = split.resultStrip(dim);
+    auto startOf = [&](int64_t tile) { return to.size - (tile + 1) * to.tileSize(); };
+    if (from.isSplit() && !from.isPadded())
+      mirrored.append(from.axes);
+    else if (to.isSplit())
+      fetch(from, {to.axes, startOf, to.tileSize()});
+  }
+  return mirrored;
+}
+
+bool quoteReverse(Quote &quote) {
+  RankedTensorType x = quote.operandType(0);
+  Axes mirrored = mirror(
+      quote, [&](const Strip &from, const Request &request) { x = quote.fetch(x, from, request); });
+  if (!mirrored.empty())
+    quote.send(static_cast<double>(bytesOf(x)), mirrored);
+  return true;
 }
 
 Shares emitReverse(Site &site) {
   DeviceBuilder &b = site.b;
   Value &x = site.operands[0];
-  Axes mirrored;
-  for (int64_t dim : cast<ReverseOp>(site.op).getDims()) {
-    Strip from = site.operandStrip(0, dim), to = site.resultStrip(dim);
-    auto startOf = [&](int64_t tile) { return to.size - (tile + 1) * to.tileSize(); };
-    if (from.isSplit() && !from.isPadded())
-      mirrored.append(from.axes);
-    else if (to.isSplit())
-      x = fetch(b, x, from, {to.axes, startOf, to.tileSize()});
-  }
+  Axes mirrored = mirror(
+      site, [&](const Strip &from, const Request &request) { x = fetch(b, x, from, request); });
   if (!mirrored.empty()) {
     Dims pairs;
     for (const std::vector<int64_t> &group : b.groups(mirrored).listDevices())
@@ -62,23 +94,43 @@ struct Run {
   }
 };
 
-/// Pairs up runs that hold the same elements. Where padding makes their tiles differ in length, the
-/// difference goes to the neighbours.
-Shares emitReshape(Site &site) {
-  int64_t from = 0, to = 0, fromRank = rankOf(site.operands[0]);
-  SmallVector<std::pair<Run, Run>> runs;
-  while (from < fromRank) {
+using Runs = SmallVector<std::pair<Run, Run>>;
+
+/// Pairs up the runs of operand and result that hold the same elements.
+Runs matchRuns(const Split &split) {
+  Runs runs;
+  for (int64_t from = 0, to = 0; from < rankOf(split.inputs[0]);) {
     auto &[before, after] = runs.emplace_back();
     do {
       if (before.size <= after.size)
-        before.append(site.operandStrip(0, from++));
+        before.append(split.operandStrip(0, from++));
       else
-        after.append(site.resultStrip(to++));
+        after.append(split.resultStrip(to++));
     } while (before.size != after.size);
+  }
+  return runs;
+}
+
+bool quoteReshape(Quote &quote) {
+  Runs runs = matchRuns(quote);
+  RankedTensorType x = quote.operandType(0).clone(
+      llvm::map_to_vector(runs, [](auto &run) { return run.first.localSize; }));
+  for (int64_t dim : llvm::seq(std::ssize(runs))) {
+    const auto &[before, after] = runs[dim];
     if (before.axes != after.axes ||
         ((before.isPadded || after.isPadded) && !(before.splitsOnlyMajor && after.splitsOnlyMajor)))
-      return std::nullopt;
+      return false;
+    if (before.localSize != after.localSize)
+      x = quote.fetch(x, {dim, before.size, before.axes},
+                      Request::evenly(before.axes, after.localSize));
   }
+  return true;
+}
+
+/// Where padding makes the tiles of two runs differ in length, the difference goes to the
+/// neighbours.
+Shares emitReshape(Site &site) {
+  Runs runs = matchRuns(site);
   Value x = site.operands[0];
   if (llvm::any_of(runs, [](auto &run) { return run.first.localSize != run.second.localSize; })) {
     x = site.b.reshape(x, llvm::map_to_vector(runs, [](auto &run) { return run.first.localSize; }));
@@ -86,16 +138,16 @@ Shares emitReshape(Site &site) {
       x = retile(site.b, x, {dim, runs[dim].first.size, runs[dim].first.axes},
                  runs[dim].second.localSize);
   }
-  return only(site.b.reshape(x, site.resultType().getShape()));
+  return {site.b.reshape(x, site.resultType().getShape())};
 }
 
 } // namespace
 
 void addViewRules(RuleTable &table) {
   addRule<TransposeOp>(table, {.isLinearIn = firstOperand});
-  addRule<ReshapeOp>(table, {emitReshape, firstOperand});
-  addRule<SliceOp>(table, {emitSlice, firstOperand, true});
-  addRule<ReverseOp>(table, {emitReverse, firstOperand, true});
+  addRule<ReshapeOp>(table, {quoteReshape, emitReshape, firstOperand});
+  addRule<SliceOp>(table, {quoteSlice, emitSlice, firstOperand, true});
+  addRule<ReverseOp>(table, {quoteReverse, emitReverse, firstOperand, true});
 }
 
 } // namespace mlir::plait::partition

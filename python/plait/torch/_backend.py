@@ -10,6 +10,8 @@ from torch._functorch.partitioners import min_cut_rematerialization_partition
 from torch._guards import TracingContext
 from torch._inductor import config as inductor_config
 
+from plait import _core
+from plait._planning import describe_planning
 from plait.torch._decompositions import decompositions
 from plait.torch._flex_attention import write_out_flex_attention
 from plait.torch._program import Program
@@ -29,20 +31,29 @@ class _Options:
     freeze: bool = False
     fallback: bool = True
     profile: bool = False
+    planning: _core._Planning | None = None
+
+
+_PLANNING = ("auto_shard", "memory_limit", "device_flops", "links")
 
 
 def _read_options(mode: str, options: Mapping[str, object]) -> _Options:
     if mode not in _MODES:
         raise ValueError(f"Plait has no mode {mode!r}; its modes are {', '.join(_MODES)}")
-    names = [field.name for field in dataclasses.fields(_Options)]
-    flags = {"max_autotune": _MODES[mode]}
+    flags = [field.name for field in dataclasses.fields(_Options) if field.type is bool]
+    names = [*flags, *_PLANNING]
+    chosen: dict[str, Any] = {"max_autotune": _MODES[mode], **options}
     for name, value in options.items():
         if name not in names:
             raise ValueError(f"Plait has no option {name!r}; its options are {', '.join(names)}")
-        if not isinstance(value, bool):
+        if name in flags and not isinstance(value, bool):
             raise TypeError(f"the option {name} must be True or False, not {value!r}")
-        flags[name] = value
-    return _Options(**flags)
+    if planned := {name: chosen.pop(name) for name in _PLANNING if name in chosen}:
+        # Each rank of a PyTorch job has its own batch.
+        if isinstance(mesh := planned.get("auto_shard"), _core.Mesh):
+            planned["auto_shard"] = mesh.local()
+        chosen["planning"] = describe_planning(**planned)
+    return _Options(**chosen)
 
 
 def _unchanged_weights() -> list[int]:
@@ -77,6 +88,7 @@ def backend(
             returned=TracingContext.get().fw_metadata.num_forward if saves else None,
             max_autotune=chosen.max_autotune,
             profiles=chosen.profile,
+            planning=chosen.planning,
             may_fall_back=chosen.fallback,
             sizes_have_varied=sizes_have_varied,
         )

@@ -8,6 +8,7 @@ from typing import Any
 from torch.fx import Graph, Node
 from torch.fx.node import map_arg
 
+from plait import _core
 from plait.torch._segment import Segment
 from plait.torch._sides import split_into_stages, with_bases
 
@@ -46,6 +47,7 @@ class Program:
         returned: int | None,
         max_autotune: bool,
         profiles: bool,
+        planning: _core._Planning | None,
         may_fall_back: bool,
         sizes_have_varied: bool,
     ) -> None:
@@ -67,7 +69,7 @@ class Program:
         for stage in stages:
             self.steps += stage.in_torch
             if stage.in_plait:
-                options = max_autotune, profiles, sizes_have_varied
+                options = max_autotune, profiles, planning, sizes_have_varied
                 self.steps.append(Segment(stage.in_plait, weights, exposed, *options))
 
         last_reads = {

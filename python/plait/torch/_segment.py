@@ -54,12 +54,13 @@ class Segment:
         exposed: set[Node],
         max_autotune: bool,
         profiles: bool,
+        planning: _core._Planning | None,
         sizes_have_varied: bool,
     ) -> None:
         """The `exposed` results reach the user. The others stay in Plait's pooled memory."""
         inside = set(nodes)
         self.nodes, self.exposed = nodes, exposed
-        self.max_autotune, self.profiles = max_autotune, profiles
+        self.max_autotune, self.profiles, self.planning = max_autotune, profiles, planning
         self.all_input_nodes = list(
             dict.fromkeys(x for node in nodes for x in node.all_input_nodes if x not in inside)
         )
@@ -77,16 +78,16 @@ class Segment:
         self.freezing = Freezing(nodes, self.weights, self.results)
         self.replay, self.replay_sized = _core._Replays().call, _core._DynamicReplays().call_sized
         self.dimensions = _symbols.Dimensions(self.all_input_nodes, sizes_have_varied)
-        # Tuning and profiles are for one shape, and only a static program updates in place.
+        # Tuning, profiles and plans are for one shape, and only a static program updates in place.
         self.may_be_dynamic = bool(self.dimensions.places) and not (
-            max_autotune or profiles or any(map(_is_large, self.targets))
+            max_autotune or profiles or planning or any(map(_is_large, self.targets))
         )
 
     def run(self, values: dict[Node, Any]) -> None:
         """Adds the results to `values`."""
         weights = [values[node] for node in self.weights]
         # A marked tensor is read at each call, and panels would cross its shards.
-        freezes = bool(weights) and not any_marked(weights)
+        freezes = bool(weights) and not self.planning and not any_marked(weights)
         tensors, kept, facts = [], [], []
         for node in self.arguments if freezes else self.all_input_nodes:
             value = values[node]
@@ -118,6 +119,7 @@ class Segment:
                 values[node], capsule = blank_for(result, order, node.meta["val"].dtype)
             capsules.append(capsule)
         was_tuning = _core._set_max_autotune(self.max_autotune)
+        outer = self.planning and _core._set_planning(self.planning)
         try:
             if is_profiled:
                 table = _core._evaluate_profiled([*results, *faults.values()], capsules, _span)
@@ -127,6 +129,8 @@ class Segment:
                 _core._evaluate_into([*results, *faults.values()], capsules)
         finally:
             _core._set_max_autotune(was_tuning)
+            if outer:
+                _core._set_planning(outer)
         if faults:
             raise_faults(faults)
         for i, capsule in enumerate(capsules):

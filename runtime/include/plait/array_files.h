@@ -15,14 +15,21 @@ struct NamedArray {
 using ExpectedType =
     absl::FunctionRef<std::optional<DType>(const std::string &name, size_t position)>;
 
+enum class Reading : uint8_t {
+  AtOnce,
+  /// Arrays that are stored as they lie in memory stay in the file, and a page is read when it is
+  /// used. The file must not change meanwhile, and the checksums of a .npz file are not verified.
+  OnDemand,
+};
+
 /// Reads the array of a .npy file, or those of a .npz file: either arr_0, arr_1... by number, or
 /// arrays with names. Any element order, byte order and compression will do. A file that is named
 /// .safetensors or .safetensors.index.json is read as that.
 ///
 /// NumPy saves the types that it lacks as raw bytes. Two are read as BF16. One is read as the
 /// `expected` type, which must then be one of those types.
-absl::StatusOr<std::vector<NamedArray>> readNamedArrays(const std::string &path,
-                                                        ExpectedType expected);
+absl::StatusOr<std::vector<NamedArray>>
+readNamedArrays(const std::string &path, ExpectedType expected, Reading reading = Reading::AtOnce);
 
 /// The same, by position. Several arrays with names have none, and are refused.
 absl::StatusOr<std::vector<Array>> readArrayFile(const std::string &path,

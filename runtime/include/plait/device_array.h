@@ -20,7 +20,8 @@ public:
   static absl::StatusOr<DeviceArray> fromHost(const ArrayView &view, Placement placement);
   /// The same, without a copy where the shards already lie in `array` as they must.
   static absl::StatusOr<DeviceArray> fromHost(const Array &array, Placement placement);
-  /// Copies nothing: `shards` has each device's, padding included, with its elements aligned.
+  /// Copies nothing: `shards` has each device's, padding included, with its elements aligned. Under
+  /// mpirun, it need hold only those of this rank.
   static absl::StatusOr<DeviceArray> fromShards(const ArrayType &type, Placement placement,
                                                 std::vector<Array> shards);
 
