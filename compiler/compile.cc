@@ -86,6 +86,7 @@ absl::StatusOr<Compilation> compileCopy(ModuleState &state, const CompileOptions
     planned +=
         std::min(ArrayType{port.type.dtype, port.placement.shardShape(port.type.shape)}.byteSize(),
                  INT64_MAX - planned);
+  program->plan.hasMemoryLimit = options.planning.memoryLimit > 0;
   program->plan.isLocal = options.local;
   absl::StatusOr<Executable> executable = Executable::create(std::move(program->plan));
   PLAIT_RETURN_IF_ERROR(within(state.name, executable.status()));

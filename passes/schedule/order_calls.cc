@@ -1,7 +1,8 @@
 // Keeps the program's order, but runs a call as soon as it can where that frees at least as much
 // memory as it takes. A weight's update thus follows its gradient, not the whole backward pass.
-#include "dialects/plan/plan.h"
+#include "passes/fuse/overwrites.h"
 #include "passes/passes.h"
+#include "passes/schedule/storage.h"
 
 #include <unordered_map>
 
@@ -15,6 +16,9 @@ struct Node {
   /// The values of this block that the op or its regions read.
   llvm::SmallSetVector<Value, 4> reads;
   SmallVector<Operation *, 2> users;
+  /// The op's result can take the memory of a donated argument only after all other readers of
+  /// that.
+  SmallVector<Operation *, 0> earlierReaders, heirs;
   int64_t waitingFor = 0;
   bool isDone = false;
 };
@@ -39,20 +43,53 @@ public:
             ++readersLeft[value];
           }
       });
+    if (auto function = dyn_cast<func::FuncOp>(block.getParentOp());
+        function && function.getBody().hasOneBlock())
+      for (auto [argument, result] :
+           llvm::zip_equal(block.getArguments(), matchDonations(function)))
+        if (result >= 0)
+          linkHeir(skipReshapes(block.getTerminator()->getOperand(result)).getDefiningOp(),
+                   argument);
   }
 
   void run() {
-    for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block.without_terminator()))) {
-      SmallVector<Operation *> ready{op};
-      while (!ready.empty())
-        place(ready.pop_back_val(), ready);
-    }
+    auto ops = llvm::to_vector(llvm::make_pointer_range(block.without_terminator()));
+    // A call that nothing but the return waits for may as well wait for those readers.
+    for (bool mayWait : {true, false})
+      for (Operation *op : ops) {
+        if (mayWait && overtakesReader(op) &&
+            llvm::all_of(nodes[op].users, llvm::IsaPred<func::ReturnOp>))
+          continue;
+        SmallVector<Operation *> ready{op};
+        while (!ready.empty())
+          place(ready.pop_back_val(), ready);
+      }
   }
 
 private:
+  void linkHeir(Operation *heir, Value donor) {
+    if (!isa_and_nonnull<plan::CallOp>(heir))
+      return;
+    for (Operation *user : donor.getUsers()) {
+      Operation *reader = block.findAncestorOpInBlock(*user);
+      if (isa<ReshapeOp>(user)) {
+        linkHeir(heir, user->getResult(0));
+      } else if (reader != heir && reader != block.getTerminator()) {
+        nodes[heir].earlierReaders.push_back(reader);
+        nodes[reader].heirs.push_back(heir);
+      }
+    }
+  }
+
+  bool overtakesReader(Operation *op) {
+    return llvm::any_of(nodes[op].earlierReaders,
+                        [&](Operation *reader) { return !nodes[reader].isDone; });
+  }
+
   bool isWorthRunning(Operation *op) {
     const Node &node = nodes[op];
-    if (node.isDone || node.waitingFor > 0 || !isa<plan::CallOp, ReshapeOp>(op))
+    if (node.isDone || node.waitingFor > 0 || !isa<plan::CallOp, ReshapeOp>(op) ||
+        overtakesReader(op))
       return false;
     // An update that overtook a reader of the old tensor would have to copy that.
     if (auto call = dyn_cast<plan::CallOp>(op))
@@ -85,6 +122,7 @@ private:
     for (Value value : nodes[op].reads)
       if (--readersLeft[value] == 1)
         candidates.append(nodes[value.getDefiningOp()].users);
+    candidates.append(nodes[op].heirs);
     for (Operation *candidate : llvm::reverse(candidates))
       if (isWorthRunning(candidate))
         ready.push_back(candidate);

@@ -35,7 +35,8 @@ Attribute plainSharding(Attribute port) {
   return spec == sharding::SpecAttr::getWhole(spec.getMesh(), std::ssize(dims)) ? nullptr : spec;
 }
 
-/// Pairs each donated argument with a result of its type and sharding.
+} // namespace
+
 SmallVector<int64_t> matchDonations(func::FuncOp function) {
   SmallVector<int64_t> donations(function.getNumArguments(), -1);
   DenseMap<std::tuple<Type, Attribute, Attribute, Attribute>, SmallVector<int64_t>> waiting;
@@ -53,8 +54,6 @@ SmallVector<int64_t> matchDonations(func::FuncOp function) {
   }
   return donations;
 }
-
-} // namespace
 
 LogicalResult prepareForStorage(func::FuncOp function) {
   // The kernels and their order are settled, so a barrier has done its work.

@@ -28,6 +28,10 @@ struct StorageCopy {
   bool maySwap = false;
 };
 
+/// For each argument, the result that takes over its memory, or -1. A donated one gets the first
+/// that is left of its type and sharding.
+SmallVector<int64_t> matchDonations(func::FuncOp function);
+
 /// Drops the barriers of `function`. Fails, with an error, unless it is fused.
 LogicalResult prepareForStorage(func::FuncOp function);
 

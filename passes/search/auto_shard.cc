@@ -147,37 +147,39 @@ private:
     search.limit = static_cast<double>(limit);
     search.usualScales = {kHopefulScale, kHopefulScale};
     std::optional<Assignment> fitting;
-    for (int measurements = 0; measurements < 2 * kMostMeasurements;) {
-      Assignment best = search.run();
-      Trial &trial = search.trialOf(best);
-      const Estimate &estimate = trial.estimate;
-      auto [seconds, bytes] = search.outlookOf(trial);
-      if (memoryLimit == 0 &&
-          kSafeMargin * (estimate.portBytes + estimate.keptBytes) < search.limit)
-        return {best};
-      if (bytes > search.limit && search.severity < kHarshest) {
-        search.severity *= 16;
-        continue;
-      }
-      if (trial.measuredBytes || (fitting && measurements >= kMostMeasurements))
-        break;
-      space.apply(best);
+    auto tryOut = [&](const Assignment &assignment, bool hurries) {
+      space.apply(assignment);
       FailureOr<Fitting> real = measure(function, graph, limit);
       if (failed(real))
         return failure();
+      Trial &trial = search.trialOf(assignment);
       int64_t total = real->use.total();
       trial.measuredBytes = total;
       trial.addedSeconds = real->seconds;
-      learn(search, estimate, *real, ++measurements >= kMostMeasurements);
-      if (total > limit) {
-        if (!least || total < least->total())
-          least = std::move(real->use);
-        continue;
-      }
-      if (!fitting ||
-          search.outlookOf(trial).seconds < search.outlookOf(search.trialOf(*fitting)).seconds)
-        fitting = best;
+      learn(search, trial.estimate, *real, hurries);
+      if (total > limit && (!least || total < least->total()))
+        least = std::move(real->use);
+      if (total <= limit && (!fitting || search.outlookOf(trial).seconds <
+                                             search.outlookOf(search.trialOf(*fitting)).seconds))
+        fitting = assignment;
+      return success();
+    };
+    for (int measurements = 0; measurements < (fitting ? 1 : 2) * kMostMeasurements;) {
+      Assignment best = search.run();
+      const Trial &trial = search.trialOf(best);
+      double estimated = trial.estimate.portBytes + trial.estimate.keptBytes;
+      if (memoryLimit == 0 && kSafeMargin * estimated < search.limit)
+        return {best};
+      if (search.outlookOf(trial).bytes > search.limit && search.severity < kHarshest)
+        search.severity *= 16;
+      else if (trial.measuredBytes)
+        break;
+      else if (failed(tryOut(best, ++measurements >= kMostMeasurements)))
+        return failure();
     }
+    // In a tiny program, the indices and masks that a split needs may outweigh what it saves.
+    if (!fitting && !search.trialOf({}).measuredBytes && failed(tryOut({}, true)))
+      return failure();
     return fitting;
   }
 

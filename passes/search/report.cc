@@ -16,7 +16,7 @@ void describe(SmallVectorImpl<std::string> &lines, StringRef title, const Space 
       describeSeconds(seconds), describeSeconds(trial.estimate.networkSeconds),
       trial.measuredBytes ? "" : "about ", describeBytes(std::llround(std::min(bytes, 1e18)))));
   if (assignment.empty())
-    lines.push_back("  nothing is split but what follows from the annotations");
+    lines.push_back("  only what follows from the annotations is split");
   for (const auto &[axis, role] : assignment) {
     lines.push_back("  " + space.mesh.describe(axis) + " splits " +
                     (role.empty() ? "nothing" : space.describe(role[0])));

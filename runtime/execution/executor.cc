@@ -133,7 +133,8 @@ absl::Status Run::allocateMemory(int seats) {
   }
   // Packed panels are sized to fill a cache, which they do evenly only on contiguous pages.
   constexpr int64_t kLargeScratchBytes = 64 << 10;
-  int64_t least = plan.scratchBytes >= kLargeScratchBytes ? kHugeBlockBytes : 0;
+  int64_t least =
+      plan.scratchBytes >= kLargeScratchBytes && !plan.hasMemoryLimit ? kHugeBlockBytes : 0;
   PLAIT_ASSIGN_OR_RETURN(scratch, allocate(std::max(total, least)));
   return absl::OkStatus();
 }

@@ -213,6 +213,31 @@ TEST(Partitioning, CombinersUseGlobalPositions) {
                           ElementsAre(testing::IsNan())));
 }
 
+TEST(Partitioning, LongSortsAreStable) {
+  for (auto [mesh, count] :
+       {std::pair(R"(["x"=2])", 8200), {R"(["x"=3])", 9001}, {R"(["x"=8])", 8191}}) {
+    Sharded s(mesh);
+    Numbers ties = scrambled(count);
+    for (double &x : ties)
+      x = std::floor(x / 100);
+    s.run(s.argsort(s.split({count}, ties)));
+    EXPECT_EQ(s.compilation->warnings, "");
+    EXPECT_THAT(s.program.toString(), testing::Not(testing::HasSubstr("all_gather")));
+  }
+}
+
+TEST(Partitioning, PaddedTapsMeetNoInfinity) {
+  // Each tile of the window has 2 taps, so the third tile has one that is padding, and the last
+  // two.
+  Sharded s;
+  Numbers image = sequence(7, 1);
+  image[6] = INFINITY;
+  Value x = s.split({1, 7, 1, 1}, image), window = s.split({5, 1, 1, 1}, Numbers(5, 1));
+  Value y = ConvolutionOp::create(s.b, x, window, Dims{1}, Dims{0}, Dims{0}, Dims{1}, Dims{1});
+  EXPECT_THAT(s.run(y)[0], ElementsAre(15, 20, INFINITY));
+  EXPECT_EQ(s.compilation->warnings, "");
+}
+
 TEST(Partitioning, UnusedAndPermutedAxes) {
   for (const char *mesh : {R"(["x"=4, "y"=2])", R"(["x"=4, "y"=1])", R"(["y"=4, "x"=1])",
                            R"(["x"=4, "y"=2], device_ids=[7, 6, 5, 4, 3, 2, 1, 0])"}) {

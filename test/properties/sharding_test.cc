@@ -131,10 +131,12 @@ private:
   SmallVector<MeshAttr> meshes;
 };
 
-Program makeShardedGraph(uint64_t seed) {
+Program makeShardedGraph(uint64_t seed, bool large = false) {
   Annotator annotator(seed);
-  Program program = makeRandomGraph(
-      seed, {.annotate = [&](GraphBuilder &b, Value x) { return annotator.annotate(b, x); }});
+  Program program =
+      makeRandomGraph(seed, {.large = large, .annotate = [&](GraphBuilder &b, Value x) {
+                               return annotator.annotate(b, x);
+                             }});
   annotator.annotatePorts(program);
   return program;
 }
@@ -160,6 +162,19 @@ TEST(Sharded, EqualsUnsharded) {
         reference::runPartitioned(program.getMain(), program.getArguments());
     ASSERT_TRUE(succeeded(actual)) << program.toString();
     ASSERT_TRUE(program.compare(*actual, expected)) << program.toString();
+  }
+}
+
+TEST(Sharded, CheapestPlanEqualsUnsharded) {
+  // On links this slow, even these small programs are worth a search.
+  ::plait::PipelineOptions options{.threads = 2, .overlaps = true};
+  for (uint64_t seed : seeds(12)) {
+    Program program = makeShardedGraph(seed, /*large=*/true);
+    Builder b(program.getModule());
+    Attribute slow = b.getDenseF64ArrayAttr({1e6, 1e-3});
+    Attribute links = b.getDictionaryAttr({{"x", slow}, {"y", slow}, {"z", slow}});
+    program.getModule()->setAttr(kMachineAttr, b.getDictionaryAttr({{"links", links}}));
+    ASSERT_TRUE(compiledEqualsInterpreted(program, "seed " + Twine(seed), options));
   }
 }
 

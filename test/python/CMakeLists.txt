@@ -5,7 +5,7 @@ set(unittest ${CMAKE_COMMAND} -E env PLAIT_TOOLS=${CMAKE_RUNTIME_OUTPUT_DIRECTOR
     PYTHONPATH=${PROJECT_BINARY_DIR}/python:${CMAKE_CURRENT_SOURCE_DIR}
     ${Python_EXECUTABLE} -B -m unittest)
 
-foreach(topic array_api checkpoints dynamic functions gradients indices meshes numerics programs
+foreach(topic array_api checkpoints dynamic functions gradients indices meshes numerics planning programs
         ranges training vmap)
   plait_add_test(python.${topic} COMMAND ${unittest} test_${topic})
 endforeach()
@@ -40,5 +40,6 @@ if(PLAIT_BUILD_PJRT)
   framework_test(jax.newest jax newest-jax 8 SLOW)
   framework_test(jax.newest.one_device jax newest-jax 1 SLOW)
   framework_test(flax flax flax 8 SLOW)
+  framework_test(jax.ranks jax_ranks flax 1 SLOW)
   framework_test(torch_xla torch_xla torch-xla 8 SLOW)
 endif()

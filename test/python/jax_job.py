@@ -1,7 +1,7 @@
 """A stock JAX script for any number of processes. Nothing in it knows of Plait.
 
-    jax_job.py arrays
-    jax_job.py train FOLDER STEPS [STEP_AT_WHICH_THE_LAST_PROCESS_DIES]
+jax_job.py arrays
+jax_job.py train FOLDER STEPS [STEP_AT_WHICH_THE_LAST_PROCESS_DIES]
 """
 
 import os
@@ -12,8 +12,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.experimental import multihost_utils
-from jax.sharding import Mesh, NamedSharding
-from jax.sharding import PartitionSpec as P
+from jax.sharding import Mesh, NamedSharding, PartitionSpec as P
 
 
 def gather(x):
@@ -39,7 +38,9 @@ def check_arrays():
     # In the last two, each process has devices from all over the mesh.
     for devices in (grid, grid.T, grid[::-1].T):
         mesh = Mesh(devices, ("x", "y"))
-        x = jax.make_array_from_callback((8, 8), NamedSharding(mesh, P("x", "y")), whole.__getitem__)
+        x = jax.make_array_from_callback(
+            (8, 8), NamedSharding(mesh, P("x", "y")), whole.__getitem__
+        )
         y = jax.jit(lambda x: jnp.roll(x @ x, 1, 0) + jnp.arange(8))(x)
         for shard in y.addressable_shards:
             expected = np.roll(whole @ whole, 1, 0) + np.arange(8)
@@ -104,7 +105,9 @@ def train(folder, steps, fatal_step=None):
 
 
 if "OMPI_COMM_WORLD_SIZE" in os.environ:
-    jax.distributed.initialize(os.environ["COORDINATOR"], coordinator_bind_address=os.environ["COORDINATOR"])
+    jax.distributed.initialize(
+        os.environ["COORDINATOR"], coordinator_bind_address=os.environ["COORDINATOR"]
+    )
 if sys.argv[1] == "arrays":
     check_arrays()
 else:

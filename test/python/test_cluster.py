@@ -125,6 +125,40 @@ class Cluster(unittest.TestCase):
         self.assertEqual(figures["devices"], 4)
         np.testing.assert_array_equal(np.load(outputs)["arr_0"], a @ b.T)
 
+    def test_a_rank_reads_only_its_own_part_of_the_inputs(self):
+        size, graph = 64 << 20, self.folder / "g.mlir"
+        values = np.arange(size, dtype=np.int32) % 7
+        x = pl.mark_sharding(pl.tensor(values), pl.Mesh((4,), ("x",)), ("x",))
+        pl.export_graph(graph, x.sum())
+        np.save(self.folder / "in.npy", values)
+        np.savez(self.folder / "in.npz", values)
+        np.savez_compressed(self.folder / "packed.npz", values)
+        measure = (
+            "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
+            "print('peak', resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)"
+        )
+        for name, is_mapped in [("in.npy", True), ("in.npz", True), ("packed.npz", False)]:
+            command = [TOOLS / "plait-run", graph, f"--inputs={self.folder / name}"]
+            output = output_of(*mpirun(4), sys.executable, "-c", measure, *command)
+            self.assertIn(str(values.sum()), output)
+            # A quarter of the file, and a copy of that, against all of it and that copy.
+            peak = max(map(int, re.findall(r"peak (\d+)", output)))
+            self.assertEqual(peak < values.nbytes * 1.2, is_mapped, (name, peak))
+
+    def test_a_large_sum_overlaps_with_its_product(self):
+        a, b = np.random.default_rng(0).integers(3, size=(2, 1024, 1024)).astype("f4")
+        mesh, graph = pl.Mesh((2,), ("x",)), self.folder / "g.mlir"
+        x, y = (
+            pl.mark_sharding(pl.tensor(a), mesh, (None, "x")),
+            pl.mark_sharding(pl.tensor(b), mesh, ("x", None)),
+        )
+        product = pl.mark_sharding(x @ y, mesh, (None, None))
+        np.savez(self.folder / "in.npz", *pl.export_graph(graph, product))
+        files = [f"--inputs={self.folder / 'in.npz'}", f"--outputs={self.folder / 'out.npy'}"]
+        profile = output_of(*mpirun(2), TOOLS / "plait-run", graph, *files, "--profile")
+        self.assertRegex(profile, r"all_reduce +4 ")
+        np.testing.assert_array_equal(np.load(self.folder / "out.npy"), a @ b)
+
     def test_a_failure_on_one_device_reaches_the_other_ranks(self):
         (self.folder / "f.mlir").write_text(FAILING)
         # The shell keeps mpirun from ending the other rank before it has spoken.

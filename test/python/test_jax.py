@@ -416,6 +416,24 @@ print((jax.jit(spin)(1.0) + 1).is_ready())
             with self.assertRaisesRegex(Exception, message):
                 jax.jit(jnp.sin, compiler_options=options)(x)
 
+    def test_automatic_sharding_fits_a_limit(self):
+        def layer(x, up, down):
+            return jnp.tanh(x @ up) @ down
+
+        arguments = normal(8, 256), normal(256, 1024) / 16, normal(1024, 256) / 32
+        limit = 2**23 // DEVICES
+        with jax.set_mesh(mesh_on("plait")):
+            options = {"plait_auto_shard": True, "plait_memory_limit": limit}
+            compiled = jax.jit(layer, compiler_options=options).lower(*arguments).compile()
+            assert_allclose(compiled(*arguments), layer(*arguments), atol=1e-4)
+            self.assertLess(compiled.memory_analysis().argument_size_in_bytes, limit)
+            for options, message in (
+                ({"plait_auto_shard": True, "plait_memory_limit": "1KiB"}, "memory limit of 1024"),
+                ({"plait_auto_shard": "x=3"}, "plait_auto_shard names 3 devices"),
+            ):
+                with self.assertRaisesRegex(Exception, message):
+                    jax.jit(layer, compiler_options=options)(*arguments)
+
     def test_an_unknown_call_is_refused_at_its_line(self):
         call = jax.ffi.ffi_call("elsewhere", jax.ShapeDtypeStruct((2,), np.float32))
         with self.assertRaisesRegex(Exception, r"test_jax.py:\d+.*@elsewhere is not supported"):

@@ -29,7 +29,9 @@ class Processes(unittest.TestCase):
         start = "import jax; jax.distributed.initialize('{0}', 2, {1}, coordinator_bind_address='{0}'); jax.devices()"
         env = environment(1)
         both = [start.format(env["COORDINATOR"], rank) for rank in (0, 1)]
-        result = run("sh", "-c", '"$0" -c "$1" & "$0" -c "$2"; wait', sys.executable, *both, env=env)
+        result = run(
+            "sh", "-c", '"$0" -c "$1" & "$0" -c "$2"; wait', sys.executable, *both, env=env
+        )
         self.assertIn("start the job with Open MPI's mpirun", result.stderr)
 
     def test_flax_trains_as_in_one_process_and_resumes_after_a_kill(self):

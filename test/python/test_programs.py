@@ -48,7 +48,7 @@ class Compiling(unittest.TestCase):
         self.assertEqual(traced, ["a", "b", "b"])
 
     def test_an_op_that_gathers_warns_with_its_line(self):
-        x = pl.mark_sharding(pl.tensor([3, 1, 2, 0, 4]), pl.Mesh((2,), ("x",)), ("x",))
+        x = pl.mark_sharding(pl.tensor([3, 1, 2, 0, 4]), pl.Mesh((4,), ("x",)), ("x",))
         with self.assertWarnsRegex(RuntimeWarning, r"test_programs.py:\d+:.*sort"):
             self.assertEqual(pl.sort(x).tolist(), [0, 1, 2, 3, 4])
 

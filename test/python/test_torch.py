@@ -256,6 +256,20 @@ class Models(TorchTest):
         assert_close(ours.state_dict(), theirs.state_dict())
         self.assertIn("devices: 8", plait.explain())
 
+    def test_automatic_sharding_follows_eager(self):
+        ours = torch.nn.Sequential(
+            torch.nn.Linear(256, 1024), torch.nn.GELU(), torch.nn.Linear(1024, 256)
+        )
+        theirs, x = copy.deepcopy(ours), torch.randn(8, 256)
+        # The weights take 2 MiB.
+        options = {"auto_shard": plait.Mesh((4,), ("x",)), "memory_limit": "1.5MiB"}
+        for network in (theirs, torch.compile(ours, backend="plait", options=options)):
+            network(x).square().mean().backward()
+        assert_close([p.grad for p in ours.parameters()], [p.grad for p in theirs.parameters()])
+        with torch.no_grad():
+            assert_close(network(x), theirs(x))
+        self.assertRegex(plait.explain(), r"(?s)devices: 4.*chosen: ")
+
     @torch.no_grad()
     def test_the_explanation_names_the_models_lines(self):
         network = Network().eval()

@@ -122,6 +122,9 @@ struct Plan {
   /// Of all kernels, those that native loops launch included. If there are none, as in an artifact,
   /// any thread may need `scratchBytes`.
   std::vector<ScratchUse> scratchUses;
+  /// Whether the program has a memory limit, so that scratch memory is not rounded up to huge
+  /// pages.
+  bool hasMemoryLimit = false;
   /// Whether any kernel, native loops included, has enough work to share between threads.
   bool hasParallelKernels = false;
   /// Stands for each device's graph, constants included, when ranks check that they run the same

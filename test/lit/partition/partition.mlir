@@ -117,16 +117,29 @@ func.func @top_k(%a: tensor<64xf32> {plait.sharding = #line}) -> tensor<3xf32> {
   return %2 : tensor<3xf32>
 }
 
-// CHECK-LABEL: @fallback
-// CHECK: plait.all_gather {{.*}} -> tensor<64xf32>
-func.func @fallback(%a: tensor<64xf32> {plait.sharding = #line}) -> tensor<64xf32> {
-  // expected-warning @+1 {{sort: cannot be split along dim 0 of operand 0 (64, [{"x"}]), so that is gathered over {"x"}}}
-  %0 = plait.sort %a dim = 0 : (tensor<64xf32>) -> tensor<64xf32> {
+// The values and their positions are each dealt out twice, and then shifted there and back.
+// CHECK-LABEL: @sort_exchanges
+// CHECK-COUNT-4: plait.all_to_all
+// CHECK-COUNT-3: plait.collective_permute
+func.func @sort_exchanges(%a: tensor<65536xf32> {plait.sharding = #line}) -> tensor<65536xf32> {
+  %0 = plait.sort %a dim = 0 : (tensor<65536xf32>) -> tensor<65536xf32> {
   ^bb0(%x: !s, %y: !s):
     %1 = plait.compare lt %x, %y : !s
     plait.yield %1 : tensor<i1>
   }
-  return %0 : tensor<64xf32>
+  return %0 : tensor<65536xf32>
+}
+
+// CHECK-LABEL: @fallback
+// CHECK: plait.all_gather {{.*}} -> tensor<16xf32>
+func.func @fallback(%a: tensor<16xf32> {plait.sharding = #line}) -> tensor<16xf32> {
+  // expected-warning @+1 {{sort: cannot be split along dim 0 of operand 0 (16, [{"x"}]), so that is gathered over {"x"}}}
+  %0 = plait.sort %a dim = 0 : (tensor<16xf32>) -> tensor<16xf32> {
+  ^bb0(%x: !s, %y: !s):
+    %1 = plait.compare lt %x, %y : !s
+    plait.yield %1 : tensor<i1>
+  }
+  return %0 : tensor<16xf32>
 }
 
 }

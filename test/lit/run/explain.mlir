@@ -8,17 +8,18 @@
 // RUN: not plait-run %s --explain=%t.missing/page.html 2>&1 | FileCheck %s --check-prefix=FOLDER
 
 // CHECK:      mesh: "<img>"=4
-// CHECK:      model.py:1 argument 0 (<script>) f32[5x3] [{"<img>"}, {}] shard 2x3
-// CHECK:      model.py:2 reduce f32[3] whole shard 3
 // CHECK:      collectives: 2, in which a device sends 66 bytes
 // CHECK-NEXT: all_gather over {"<img>"}: 48 bytes
 // CHECK-NEXT:   model.py:4: fallback: a tensor of shape 16 is [{"<img>"}], but sort needs [{}]
 // CHECK-NEXT:     from argument 1 [{"<img>"}] at model.py:3
 // CHECK-NEXT: all_reduce over {"<img>"}: 18 bytes
-// CHECK-NEXT:   model.py:2: a tensor of shape 3 is [{}] with partial add over {"<img>"}, but result 0 needs [{}]
+// CHECK-NEXT:   model.py:2: a tensor of shape 3 is [{}] as a partial sum over {"<img>"}, but result 0 needs [{}]
 // CHECK-NEXT:     from argument 0 [{"<img>"}, {}] at model.py:1
-// CHECK:      before fusion:
-// CHECK-NEXT: model.py:4 128
+// CHECK:      peak memory: {{.*}} with 40 bytes of arguments, 28 bytes of results
+// CHECK-NEXT: model.py:4 128 bytes 2 tensors
+// CHECK:      values:
+// CHECK-NEXT: model.py:1 argument 0 (<script>) f32[5x3] shard 2x3 [{"<img>"}, {}]
+// CHECK:      model.py:2 reduce f32[3] shard 3 [{}] as a partial sum over {"<img>"}
 // WARNING: model.py:4:1: warning: sort: cannot be split along dim 0
 // STRICT: model.py:4:1: error: sort: cannot be split along dim 0
 // JSON: "bytes_sent_per_device": 66

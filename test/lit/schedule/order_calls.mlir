@@ -21,3 +21,14 @@ func.func @main(%x: tensor<4096xi32>, %y: tensor<4096xi32>) -> (tensor<4xi32>, t
   %3 = plait.slice %1 [0] to [4] step [1] : (tensor<4096xi32>) -> tensor<4xi32>
   return %2, %3 : tensor<4xi32>, tensor<4xi32>
 }
+
+// The update waits for the last reader of the weight, so that it can be written over that.
+// CHECK-LABEL: func.func @donated
+// CHECK-NEXT:    plan.call @dot
+// CHECK-NEXT:    plan.call @binary
+func.func @donated(%w: tensor<64x64xf32> {plait.donated}, %g: tensor<64x64xf32>, %x: tensor<8x64xf32>)
+    -> (tensor<64x64xf32>, tensor<8x64xf32>) {
+  %0 = plait.binary sub %w, %g : tensor<64x64xf32>
+  %1 = plait.dot %x, %w batch [] x [] contract [1] x [0] : (tensor<8x64xf32>, tensor<64x64xf32>) -> tensor<8x64xf32>
+  return %0, %1 : tensor<64x64xf32>, tensor<8x64xf32>
+}
