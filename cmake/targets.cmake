@@ -70,14 +70,36 @@ function(plait_list_dependencies own abseil)
   set(${abseil} ${seen} PARENT_SCOPE)
 endfunction()
 
-# plait_link_statically(TARGET LIBRARY): links LIBRARY and the libraries of Plait's that it needs,
+# plait_link_statically(TARGET LIBRARIES...): links LIBRARIES and those of Plait's that they need,
 # with the archives of MLIR and LLVM in place of their shared libraries. Abseil stays shared, since
 # Debian's archives of it are not position-independent.
-function(plait_link_statically target library)
-  plait_list_dependencies(archives abseil ${library})
+function(plait_link_statically target)
+  plait_list_dependencies(archives abseil ${ARGN})
   add_dependencies(${target} ${archives})
   list(TRANSFORM archives REPLACE ".+" "$<TARGET_FILE:\\0>")
   set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${archives})
-  target_link_libraries(${target} PRIVATE -Wl,--start-group ${archives} -Wl,--end-group
+  target_link_libraries(${target} PRIVATE -Wl,--whole-archive ${archives} -Wl,--no-whole-archive
                         plait_static_mlir ${abseil} plait_gomp Threads::Threads ${CMAKE_DL_LIBS})
+  # The disk cache tells builds apart by the id. The threads run until the process ends, so the
+  # library is never unloaded.
+  target_link_options(${target} PRIVATE LINKER:--build-id,--gc-sections,--as-needed,-z,nodelete,-z,defs
+                      $<$<CONFIG:Release>:LINKER:--strip-all>)
+endfunction()
+
+# plait_export_only(TARGET SCRIPT): hides every symbol that the linker's version script does not list.
+function(plait_export_only target script)
+  cmake_path(ABSOLUTE_PATH script)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${script})
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${script})
+endfunction()
+
+# plait_link_compiler(TARGET LIBRARIES...): links LIBRARIES, which hold MLIR. With PLAIT_STATIC_LLVM,
+# their code is all in plait_shared, and TARGET takes only their headers.
+function(plait_link_compiler target)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  if(PLAIT_STATIC_LLVM)
+    target_link_libraries(${target} PRIVATE plait_shared)
+  else()
+    target_link_libraries(${target} PRIVATE ${ARGN})
+  endif()
 endfunction()

@@ -22,12 +22,14 @@ plait_mlir_library(plait_compiler
   explain/verify.cc
   large_stack.cc
   machine.cc
+  made_up_data.cc
   module.cc
   nesting.cc
   pipeline.cc
   planning.cc
   rehearsal.cc
   size_classes.cc
+  source.cc
   LINKS plait_passes plait_runtime)
 target_include_directories(plait_compiler PUBLIC include)
 # The disk cache tells builds apart by this.

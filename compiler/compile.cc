@@ -12,7 +12,6 @@
 #include "runtime/status_macros.h"
 #include "runtime/threads/float_mode.h"
 
-#include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "llvm/Support/xxhash.h"
 
@@ -172,18 +171,7 @@ absl::StatusOr<Module> annotate(const Module &module, const CompileOptions &opti
   addWholePasses(manager, toPipelineOptions(options));
   if (failed(manager.run(*graph)))
     return errors.failure();
-  for (auto function : graph->getOps<mlir::func::FuncOp>())
-    for (mlir::BlockArgument argument : function.getArguments())
-      if (std::string name = state.nameOf(argument);
-          !name.empty() && !isa<mlir::NameLoc>(argument.getLoc()))
-        argument.setLoc(
-            mlir::NameLoc::get(mlir::StringAttr::get(&state.context, name), argument.getLoc()));
-  // A module owns its context, so this one travels as bytecode.
-  std::string bytecode;
-  llvm::raw_string_ostream out(bytecode);
-  if (failed(mlir::writeBytecodeToFile(*graph, out)))
-    return errors.failure();
-  return Module::parse(bytecode, state.name);
+  return state.detach(*graph);
 }
 
 } // namespace plait

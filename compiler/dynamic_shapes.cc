@@ -11,7 +11,6 @@
 #include "runtime/errors.h"
 #include "runtime/status_macros.h"
 
-#include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Pass/PassManager.h"
 
 namespace plait {
@@ -69,17 +68,7 @@ absl::StatusOr<Module> withSizes(const Module &module, const std::vector<std::st
   manager.addPass(ir::createPadDynamicShapes({function, {sizes.begin(), sizes.end()}}));
   if (failed(manager.run(*copy)))
     return errors.failure();
-  // The new module has a context of its own, and no text that spells names.
-  for (mlir::BlockArgument argument :
-       copy->lookupSymbol<mlir::func::FuncOp>(function).getArguments())
-    if (std::string name = state.nameOf(argument); !name.empty())
-      argument.setLoc(
-          mlir::NameLoc::get(mlir::StringAttr::get(&state.context, name), argument.getLoc()));
-  std::string bytes;
-  llvm::raw_string_ostream out(bytes);
-  if (failed(mlir::writeBytecodeToFile(*copy, out)))
-    return errors.failure();
-  return Module::parse(bytes, state.name);
+  return state.detach(*copy);
 }
 
 absl::StatusOr<Module> withSizesLike(const Module &module, std::span<const int64_t> sizes,

@@ -3,8 +3,11 @@
 #include "compiler/nesting.h"
 #include "compiler/pipeline.h"
 #include "compiler/rehearsal.h"
+#include "compiler/source.h"
 #include "dialects/plait/ops.h"
 #include "dialects/vhlo/artifact.h"
+#include "runtime/files/other_kinds.h"
+#include "runtime/memory/pages.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
@@ -18,15 +21,6 @@
 
 namespace plait {
 namespace {
-
-/// With the final zero that the lexer needs, and the alignment that bytecode may ask for.
-std::unique_ptr<llvm::MemoryBuffer> copyToBuffer(llvm::StringRef source, llvm::StringRef name) {
-  auto buffer =
-      llvm::WritableMemoryBuffer::getNewUninitMemBuffer(source.size(), name, llvm::Align(64));
-  if (buffer)
-    llvm::copy(source, buffer->getBufferStart());
-  return buffer;
-}
 
 mlir::LogicalResult checkText(llvm::StringRef text, ModuleState &state) {
   std::optional<NestingFault> fault = findExcessiveNesting(text, Module::kMaxNesting);
@@ -81,22 +75,26 @@ void recoverArgumentNames(ModuleState &state, llvm::SourceMgr &sources) {
   }
 }
 
-mlir::LogicalResult parseInto(ModuleState &state, llvm::StringRef source) {
+mlir::LogicalResult parseInto(ModuleState &state, Source source) {
   mlir::Location nowhere = mlir::UnknownLoc::get(&state.context);
-  if (source.size() > Module::kMaxBytes)
+  if (std::optional<std::string> kind = runtime::describeNonProgram(source.bytes))
+    return mlir::emitError(nowhere, *kind);
+  if (source.bytes.size() > Module::kMaxBytes)
     return mlir::emitError(nowhere, "the program exceeds the limit of ")
            << (Module::kMaxBytes >> 30) << " GiB";
-  source.consume_front("\xef\xbb\xbf"); // A byte-order mark.
-  if (source.trim().empty())
+  source.bytes.consume_front("\xef\xbb\xbf"); // A byte-order mark.
+  if (source.bytes.trim().empty())
     return mlir::emitError(nowhere, "the program is empty");
-  if (mlir::plait::vhlo::isArtifact(source)) {
-    state.op = mlir::plait::vhlo::readArtifact(source, state.context);
+  if (mlir::plait::vhlo::isArtifact(source.bytes)) {
+    state.op = mlir::plait::vhlo::readArtifact(source.bytes, state.context);
     return state.op ? mlir::verify(*state.op) : mlir::failure();
   }
-  std::unique_ptr<llvm::MemoryBuffer> buffer = copyToBuffer(source, state.name);
+  std::unique_ptr<llvm::MemoryBuffer> buffer = source.takeBuffer(state.name);
   if (!buffer)
     return mlir::emitError(nowhere, "out of memory");
-  if (!mlir::isBytecode(*buffer) && failed(checkText(source, state)))
+  bool isText = !mlir::isBytecode(*buffer);
+  llvm::StringRef text = buffer->getBuffer();
+  if (isText && failed(checkText(text, state)))
     return mlir::failure();
 
   llvm::SourceMgr sources;
@@ -104,39 +102,53 @@ mlir::LogicalResult parseInto(ModuleState &state, llvm::StringRef source) {
   mlir::ParserConfig config(&state.context, /*verifyAfterParse=*/false);
   state.op = mlir::parseSourceFile<mlir::ModuleOp>(sources, config);
   if (!state.op) {
-    blameNewerFormat(source, state.context);
+    blameNewerFormat(text, state.context);
     return mlir::failure();
   }
   if (regionsNestTooDeeply(*state.op)) {
     state.op.release(); // Even destroying it would recurse.
     return mlir::emitError(nowhere, "nesting exceeds the limit of ") << Module::kMaxNesting;
   }
-  if (failed(mlir::verify(*state.op)))
-    return mlir::failure();
-  recoverArgumentNames(state, sources);
-  return mlir::success();
+  if (isText)
+    recoverArgumentNames(state, sources);
+  sources = {};
+  source.restoreConstants(*state.op);
+  return mlir::verify(*state.op);
+}
+
+absl::StatusOr<Module> parseSource(Source source, std::string name) {
+  auto state = std::make_shared<ModuleState>(std::move(name));
+  ErrorCollector errors(state->context, state->name);
+  if (failed(parseInto(*state, std::move(source))))
+    return errors.failure();
+  return Module(state);
 }
 
 /// The module written anew, or else the message of the error.
-std::string bytecodeOrError(llvm::StringRef source, const std::string &name) {
+std::string bytecodeOrError(std::span<char> bytes, const std::string &name) {
   ModuleState state(name);
   ErrorCollector errors(state.context, state.name);
   std::string bytecode;
+  bytecode.reserve(2 * bytes.size()); // Growing would hold it twice.
   llvm::raw_string_ostream out(bytecode);
-  if (failed(parseInto(state, source)) || failed(mlir::writeBytecodeToFile(*state.op, out)))
+  if (failed(parseInto(state, Source::consume(bytes))) ||
+      failed(mlir::writeBytecodeToFile(*state.op, out)))
     return std::string(errors.failure().message());
   return bytecode;
 }
 
+/// It grows by realloc, which moves pages rather than copying them.
+using Bytes = llvm::SmallVector<char, 0>;
+
 /// Stops once the text is longer than a module may be, so that an endless stream ends too.
-absl::StatusOr<std::string> readStream(std::FILE *file, const std::string &name) {
-  std::string text, chunk(1 << 16, 0);
-  while (text.size() <= Module::kMaxBytes && !std::feof(file)) {
-    text.append(chunk, 0, std::fread(chunk.data(), 1, chunk.size(), file));
+absl::Status readStream(std::FILE *file, const std::string &name, Bytes &bytes) {
+  std::string chunk(1 << 16, 0);
+  while (bytes.size() <= Module::kMaxBytes && !std::feof(file)) {
+    bytes.append(chunk.data(), chunk.data() + std::fread(chunk.data(), 1, chunk.size(), file));
     if (std::ferror(file))
       return absl::ErrnoToStatus(errno, name + ": cannot read");
   }
-  return text;
+  return absl::OkStatus();
 }
 
 } // namespace
@@ -145,15 +157,13 @@ ModuleState::ModuleState(std::string name) : name(std::move(name)) {
   mlir::DialectRegistry registry;
   registerDialects(registry);
   context.appendDialectRegistry(registry);
+  // Other tools leave their attributes. The importer refuses their ops and types.
+  context.allowUnregisteredDialects();
   context.printOpOnDiagnostic(false);
 }
 
 absl::StatusOr<Module> Module::parse(std::string_view source, std::string name) {
-  auto state = std::make_shared<ModuleState>(std::move(name));
-  ErrorCollector errors(state->context, state->name);
-  if (failed(parseInto(*state, source)))
-    return errors.failure();
-  return Module(state);
+  return parseSource(Source::borrow(source), std::move(name));
 }
 
 absl::StatusOr<Module> Module::parseFile(const std::string &path) {
@@ -162,22 +172,25 @@ absl::StatusOr<Module> Module::parseFile(const std::string &path) {
   std::FILE *file = isStdin ? stdin : std::fopen(path.c_str(), "rbe");
   if (!file)
     return absl::ErrnoToStatus(errno, name + ": cannot open");
-  absl::StatusOr<std::string> source = readStream(file, name);
+  Bytes bytes;
+  absl::Status status = readStream(file, name, bytes);
   if (!isStdin)
     std::fclose(file);
-  if (!source.ok())
-    return source.status();
-  if (!mlir::isBytecode({*source, name}) || mlir::plait::vhlo::isArtifact(*source))
-    return parse(*source, name);
+  if (!status.ok())
+    return status;
+  if (llvm::StringRef whole(bytes.data(), bytes.size());
+      !mlir::isBytecode({whole, name}) || mlir::plait::vhlo::isArtifact(whole))
+    return parseSource(Source::consume(bytes), name);
   // MLIR's reader trusts the counts and references in bytecode, which has no checksum. It can
   // corrupt the heap and still return, so only the child reads the file's own bytes.
   std::optional<std::string> answer =
-      rehearse([&] { return bytecodeOrError(*source, name); }, source->size());
+      rehearse([&] { return bytecodeOrError(bytes, name); }, bytes.size());
+  runtime::consume(std::as_writable_bytes(std::span(bytes)), [](auto) {});
   if (!answer)
     return absl::InvalidArgumentError(name + ": error: the bytecode is damaged");
   if (!mlir::isBytecode({*answer, name}))
     return absl::InvalidArgumentError(*answer);
-  return parse(*answer, name);
+  return parseSource(Source::consume(*answer), name);
 }
 
 std::string ModuleState::nameOf(mlir::Value argument) const {
@@ -191,6 +204,21 @@ std::vector<std::string> ModuleState::argumentNamesOf(mlir::ModuleOp graph) cons
     for (mlir::BlockArgument argument : function.getArguments())
       names.push_back(nameOf(argument));
   return names;
+}
+
+absl::StatusOr<Module> ModuleState::detach(mlir::ModuleOp graph) {
+  for (auto function : graph.getOps<mlir::func::FuncOp>())
+    for (mlir::BlockArgument argument : function.getArguments())
+      if (std::string own = nameOf(argument);
+          !own.empty() && !isa<mlir::NameLoc>(argument.getLoc()))
+        argument.setLoc(
+            mlir::NameLoc::get(mlir::StringAttr::get(&context, own), argument.getLoc()));
+  ErrorCollector errors(context, name);
+  std::string bytecode;
+  llvm::raw_string_ostream out(bytecode);
+  if (failed(mlir::writeBytecodeToFile(graph, out)))
+    return errors.failure();
+  return parseSource(Source::consume(bytecode), name);
 }
 
 const std::string &Module::name() const { return state().name; }

@@ -19,6 +19,8 @@ struct ModuleState {
   std::string nameOf(mlir::Value argument) const;
   /// Those of the arguments of the one function in such a copy.
   std::vector<std::string> argumentNamesOf(mlir::ModuleOp graph) const;
+  /// Makes a module of such a copy, with a context of its own. The arguments keep their names.
+  absl::StatusOr<Module> detach(mlir::ModuleOp graph);
 
   std::string name;
   /// Held while `context` is in use.

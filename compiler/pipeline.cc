@@ -14,6 +14,7 @@
 #include "passes/passes.h"
 #include "passes/search/auto_shard.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/Support/xxhash.h"
 
@@ -59,7 +60,7 @@ void registerPipeline(llvm::StringRef name, llvm::StringRef summary,
 void registerDialects(mlir::DialectRegistry &registry) {
   registry
       .insert<mlir::func::FuncDialect, passes::PlaitDialect, passes::sharding::ShardingDialect>();
-  registry.insert<passes::autodiff::AutodiffDialect>();
+  registry.insert<mlir::arith::ArithDialect, passes::autodiff::AutodiffDialect>();
   passes::stablehlo::registerDialects(registry);
   passes::sdy::registerDialect(registry);
   passes::vhlo::registerDialect(registry);

@@ -37,6 +37,7 @@ add_library(plait_runtime STATIC
   files/atomic_file.cc
   files/extension.cc
   files/mapping.cc
+  files/other_kinds.cc
   files/safetensors.cc
   linalg/lapack.cc
   linalg/orthogonal.cc
@@ -46,6 +47,7 @@ add_library(plait_runtime STATIC
   memory/block.cc
   memory/box_copy.cc
   memory/combine.cc
+  memory/pages.cc
   memory/sharded_storage.cc
   memory/tiling.cc
   routines/callback.cc
@@ -61,10 +63,20 @@ target_include_directories(plait_runtime PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(plait_runtime
   PUBLIC plait_abi absl::function_ref absl::statusor absl::strings
   PRIVATE absl::cord absl::fixed_array absl::inlined_vector absl::str_format Eigen3::Eigen
-          plait_json plait_kissfft plait_gomp plait_hwloc Threads::Threads ${CMAKE_DL_LIBS})
+          plait_json plait_gomp plait_hwloc Threads::Threads ${CMAKE_DL_LIBS})
 # These mix all their inputs, so C's recovery of infinite complex products would save nothing.
 set_source_files_properties(routines/fft.cc linalg/orthogonal.cc linalg/spectral.cc
   PROPERTIES COMPILE_OPTIONS -fcx-limited-range)
+
+# The C API as a shared library, for the Python package.
+if(PLAIT_BUILD_PYTHON)
+  add_library(plait_c_runtime SHARED $<TARGET_OBJECTS:plait_runtime>)
+  set_target_properties(plait_c_runtime PROPERTIES OUTPUT_NAME plait_runtime
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/python/plait/lib)
+  target_link_libraries(plait_c_runtime PRIVATE plait_runtime)
+  target_link_options(plait_c_runtime PRIVATE LINKER:--gc-sections,--as-needed,-z,nodelete,-z,defs)
+  plait_export_only(plait_c_runtime c_api.map)
+endif()
 
 # Apart from plait_runtime, which should not need libzip.
 add_library(plait_array_files STATIC files/array_files.cc files/npy.cc)

@@ -44,6 +44,9 @@ if(PLAIT_RUNTIME_ONLY)
 endif()
 
 find_program(PLAIT_LIT lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+find_program(PLAIT_FILE_CHECK FileCheck
+             HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_INSTALL_PREFIX}/libexec/llvm REQUIRED)
+cmake_path(GET PLAIT_FILE_CHECK PARENT_PATH test_utilities)
 
 function(plait_has_numpy result python)
   execute_process(COMMAND ${python} -c "import numpy" RESULT_VARIABLE failed ERROR_QUIET)
@@ -59,7 +62,7 @@ file(CONFIGURE OUTPUT ${lit_wrapper} @ONLY CONTENT
 "#!/bin/sh
 exec '${PLAIT_LIT}' --succinct --verbose --no-progress-bar \\
   -D 'build=${PROJECT_BINARY_DIR}' \\
-  -D 'llvm_tools=${LLVM_TOOLS_BINARY_DIR}' -D 'python=${PLAIT_PYTHON}' \"$@\"
+  -D 'llvm_tools=${LLVM_TOOLS_BINARY_DIR}:${test_utilities}' -D 'python=${PLAIT_PYTHON}' \"$@\"
 ")
 file(CHMOD ${lit_wrapper} PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 plait_add_test(lit COMMAND ${lit_wrapper} ${CMAKE_CURRENT_SOURCE_DIR}/lit)

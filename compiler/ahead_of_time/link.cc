@@ -4,12 +4,17 @@
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 
 namespace plait {
 namespace {
 
 std::optional<std::string> findLinker(const std::string &architecture) {
+  // The wheel has one beside its tools.
+  std::string program = llvm::sys::fs::getMainExecutable(nullptr, nullptr);
+  if (auto path = llvm::sys::findProgramByName("plait-ld", llvm::sys::path::parent_path(program)))
+    return *path;
   std::vector<std::string> names{"ld.lld-22", "ld.lld", architecture + "-linux-gnu-ld"};
   if (architecture == runtime::hostArchitecture())
     names.emplace_back("ld");

@@ -144,8 +144,6 @@ private:
     auto elements = cast<mlir::DenseElementsAttr>(op.getValue());
     int64_t start = op.getBuffer().getPosition(),
             size = ir::elementBytes(elements.getElementType());
-    plan.constants.resize(
-        std::max<size_t>(plan.constants.size(), start + ir::bytesOf(elements.getType())));
     std::byte *next = plan.constants.data() + start;
     if (elements.getElementType().getIntOrFloatBitWidth() < 8) {
       mlir::Type bits = mlir::IntegerType::get(op.getContext(),
@@ -260,6 +258,12 @@ mlir::LogicalResult exportPlan(mlir::ModuleOp module, runtime::Plan &plan,
       plan.scratchUses.push_back({tasks.getInt(), bytes.getInt()});
     }
   }
+  int64_t constantBytes = 0;
+  program.walk([&](ir::plan::DataOp op) {
+    constantBytes = std::max(constantBytes, op.getBuffer().getPosition() +
+                                                ir::bytesOf(op.getValue().getShapedType()));
+  });
+  plan.constants.resize(constantBytes);
   Exporter exporter(module, plan);
   exporter.addSteps(program.getSteps());
   for (auto [name, number] : exporter.kernels)

@@ -37,6 +37,8 @@ add_library(plait_lazy STATIC
   graph.cc
   index_bounds.cc
   inspection.cc
+  job_planning.cc
+  job_running.cc
   node.cc
   program_cache.cc
   queued_runs.cc
@@ -45,6 +47,7 @@ add_library(plait_lazy STATIC
   shared_file.cc
   sharding.cc
   tensor.cc
+  thread_settings.cc
   trace.cc
   transforms.cc
   $<TARGET_OBJECTS:plait_lazy_ops>)

@@ -3,6 +3,7 @@
 #include "compiler/lazy/evaluation.h"
 #include "compiler/lazy/index_bounds.h"
 #include "compiler/lazy/program_cache.h"
+#include "compiler/lazy/thread_settings.h"
 #include "compiler/lazy/trace.h"
 #include "runtime/files/atomic_file.h"
 #include "runtime/files/extension.h"
@@ -215,7 +216,7 @@ std::optional<Tensors> DynamicReplay::run(const SizedFunction &function, const T
   RunResult outcome;
   runWaiting([&] {
     outcome = valueOrThrow(program.executable.run(
-        mesh.value_or(Mesh()), values, {.stop = currentStopToken(), .dimensionSizes = sizes}));
+        mesh.value_or(Mesh()), values, {.stop = threadSettings().stop, .dimensionSizes = sizes}));
   });
   countExecution(program, 0);
   Tensors results;

@@ -50,23 +50,6 @@ PendingProgram describePending(std::span<const NodePtr> roots,
 /// cached.
 std::optional<ProgramSource> sourceOfRun(const Node *result);
 
-/// For bindings to other languages: `wrapper` is given all work that may take long, to run it
-/// without the language's lock. Set it before any tensor is used.
-using WaitWrapper = void (*)(absl::FunctionRef<void()> work);
-void setWaitWrapper(WaitWrapper wrapper);
-void runWaiting(absl::FunctionRef<void()> work);
-
-/// What ends the runs of this thread.
-std::stop_token currentStopToken();
-
-/// Whether the programs that this thread evaluates are autotuned. Returns the previous setting.
-bool setMaxAutotune(bool isOn);
-/// What the programs that this thread evaluates are planned for, or null. Returns the previous
-/// setting.
-std::shared_ptr<const Planning> setPlanning(std::shared_ptr<const Planning> planning);
-/// Where the runs that this thread waits for are recorded, or null. Returns the previous setting.
-Profile *setProfile(Profile *profile);
-
 } // namespace plait::lazy
 
 #endif

@@ -1,6 +1,7 @@
 // Writing a pending graph as a module, and choosing its arguments.
 #include "compiler/lazy/evaluation.h"
 #include "compiler/lazy/index_bounds.h"
+#include "compiler/lazy/thread_settings.h"
 #include "plait/inspection.h"
 #include "runtime/files/atomic_file.h"
 #include "runtime/files/extension.h"

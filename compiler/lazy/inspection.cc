@@ -1,6 +1,7 @@
 #include "plait/inspection.h"
 
 #include "compiler/lazy/evaluation.h"
+#include "compiler/lazy/thread_settings.h"
 
 namespace plait {
 

@@ -1,6 +1,7 @@
 #include "compiler/lazy/queued_runs.h"
 
 #include "compiler/lazy/evaluation.h"
+#include "compiler/lazy/thread_settings.h"
 
 #include <atomic>
 #include <list>

@@ -3,6 +3,7 @@
 #include "compiler/lazy/evaluation.h"
 #include "compiler/lazy/primitives.h"
 #include "compiler/lazy/shared_file.h"
+#include "compiler/lazy/thread_settings.h"
 #include "runtime/files/extension.h"
 #include "runtime/files/safetensors.h"
 

@@ -2,6 +2,7 @@
 
 #include "compiler/lazy/evaluation.h"
 #include "compiler/lazy/primitives.h"
+#include "compiler/lazy/thread_settings.h"
 #include "compiler/lazy/trace.h"
 #include "plait/cluster.h"
 #include "plait/elements.h"

@@ -133,8 +133,9 @@ LogicalResult checkFormatVersion(Location location, Attribute version) {
   uint64_t number = integer ? integer.getValue().getLimitedValue() : 0;
   if (number >= 1 && number <= kFormatVersion)
     return success();
-  return emitError(location) << "this module has format version " << version
-                             << ", but this Plait reads versions 1 to " << kFormatVersion;
+  InFlightDiagnostic error = emitError(location, "this module has format version ");
+  integer ? error << llvm::toString(integer.getValue(), 10, /*Signed=*/true) : error << version;
+  return error << ", but this Plait reads versions 1 to " << kFormatVersion;
 }
 
 void setFormatVersion(ModuleOp module) {

@@ -15,4 +15,4 @@ plait_pass_library(plait_arrange
   split_reductions.cc
   swap_dots.cc
   winograd.cc
-  LINKS plait_fuse plait_interpret plait_kernel plait_kissfft)
+  LINKS plait_fuse plait_interpret plait_kernel Eigen3::Eigen)

@@ -9,7 +9,7 @@
 #include "passes/kernel/kernel_builder.h"
 #include "passes/passes.h"
 
-#include <kissfft/kissfft.hh>
+#include <unsupported/Eigen/FFT>
 
 namespace mlir::plait {
 #define GEN_PASS_DEF_EXPANDFFTS
@@ -217,7 +217,7 @@ private:
     for (int64_t k : llvm::seq(n))
       filter[k] = filter[(length - k) % length] =
           std::conj(chirpAt(k)) / static_cast<double>(length);
-    kissfft<double>(length, false).transform(filter.data(), spectrum.data());
+    Eigen::FFT<double>().fwd(spectrum.data(), filter.data(), length);
     Signal chirp = table(x, dim, chirpAt);
     Signal y = (x * chirp).map([&](Value own) {
       return stored(b.padDim(own, b.constant(elementOf(own), 0), dim, 0, length - n));

@@ -10,7 +10,8 @@ namespace {
 DenseElementsAttr readResource(SourceOp &op, DenseResourceElementsAttr resource) {
   const AsmResourceBlob *blob = resource.getRawHandle().getBlob();
   if (!op.require(blob, "the file lacks the data of the resource ",
-                  resource.getRawHandle().getKey()))
+                  resource.getRawHandle().getKey(),
+                  ". Export it with its weights, or let plait-run --random-inputs make them up"))
     return {};
   ArrayRef<char> bytes = blob->getData();
   int64_t expected = llvm::sum_of(llvm::map_range(partTypesOf(op.result()), bytesOf));
@@ -84,7 +85,7 @@ Tensors importDimensionSize(SourceOp &op) {
 } // namespace
 
 void addSourceRules(Rules &rules) {
-  for (StringRef name : {"stablehlo.constant", "chlo.constant", "sdy.constant"})
+  for (StringRef name : {"arith.constant", "stablehlo.constant", "chlo.constant", "sdy.constant"})
     rules[name] = {importConstant, 0};
   rules["chlo.constant_like"] = {importConstantLike, 1};
   rules["stablehlo.iota"] = {importIota, 0};

@@ -74,7 +74,7 @@ auto &dropped = *new std::vector<PyObject *>;
 /// lock.
 std::shared_ptr<const void> borrow(const void *data, nb::handle owner) {
   return {data, [object = owner.inc_ref().ptr()](const void *) {
-            if (Py_IsInitialized() && PyGILState_Check())
+            if (Py_IsInitialized() && holdsGil())
               return Py_DECREF(object);
             std::lock_guard lock(droppedMutex);
             dropped.push_back(object);
@@ -215,7 +215,7 @@ Tensor toTensor(nb::handle object) {
   if (nb::isinstance<Tensor>(object))
     return nb::cast<const Tensor &>(object);
   if (PyFloat_CheckExact(object.ptr()))
-    return Operand(PyFloat_AS_DOUBLE(object.ptr()));
+    return Operand(PyFloat_AsDouble(object.ptr()));
   if (PyComplex_CheckExact(object.ptr()))
     return makeComplex(toTensor(object.attr("real")), toTensor(object.attr("imag")));
   if (PyBool_Check(object.ptr()))

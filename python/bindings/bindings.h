@@ -5,6 +5,7 @@
 #include "compiler/lazy/errors.h"
 #include "plait/lazy.h"
 #include "python/bindings/finalization.h"
+#include "python/bindings/interpreter.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>

@@ -1,6 +1,7 @@
 #include "python/bindings/finalization.h"
 
 #include "compiler/lazy/program.h"
+#include "python/bindings/interpreter.h"
 
 #include <nanobind/nanobind.h>
 #include <unistd.h>
@@ -12,14 +13,6 @@ namespace nb = nanobind;
 
 /// It may go on using tensors, as from a finalizer.
 thread_local bool isExitingThread = false;
-
-bool isFinalizing() {
-#if PY_VERSION_HEX >= 0x030d0000
-  return Py_IsFinalizing() != 0;
-#else
-  return _Py_IsFinalizing() != 0;
-#endif
-}
 
 } // namespace
 

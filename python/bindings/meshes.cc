@@ -1,6 +1,7 @@
 // Meshes, their queues, shardings, and the processes of a job.
 #include "compiler/lazy/evaluation.h"
 #include "compiler/lazy/ranges.h"
+#include "compiler/lazy/thread_settings.h"
 #include "plait/environment.h"
 #include "python/bindings/bindings.h"
 
@@ -124,7 +125,10 @@ void bindPlanning(nb::module_ &m) {
           },
           "mesh"_a.none(), "names"_a, "texts"_a, AtCaller());
   m.def(
-      "_set_planning", [](const Handle &next) { return Handle{lazy::setPlanning(next.planning)}; },
+      "_set_planning",
+      [](const Handle &next) {
+        return Handle{std::exchange(lazy::threadSettings().planning, next.planning)};
+      },
       "planning"_a);
 }
 

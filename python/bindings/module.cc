@@ -2,6 +2,7 @@
 #include "compiler/lazy/evaluation.h"
 #include "compiler/lazy/packing.h"
 #include "compiler/lazy/program_cache.h"
+#include "compiler/lazy/thread_settings.h"
 #include "compiler/lazy/trace.h"
 #include "plait/profile.h"
 #include "python/bindings/binder.h"
@@ -44,9 +45,9 @@ std::string evaluateProfiled(const Tensors &tensors, const std::vector<nb::objec
     if (!isDone)
       work();
   };
-  std::unique_ptr<Profile, void (*)(Profile *)> guard(&profile,
-                                                      [](Profile *) { lazy::setProfile(nullptr); });
-  lazy::setProfile(&profile);
+  std::unique_ptr<Profile, void (*)(Profile *)> guard(
+      &profile, [](Profile *) { lazy::threadSettings().profile = nullptr; });
+  lazy::threadSettings().profile = &profile;
   evaluateInto(tensors, arrays);
   return profile.table();
 }
@@ -55,7 +56,7 @@ std::string evaluateProfiled(const Tensors &tensors, const std::vector<nb::objec
 const char *internFile(nb::handle name) {
   static nb::handle files = nb::dict().release();
   if (PyObject *known = PyDict_GetItem(files.ptr(), name.ptr()))
-    return known == Py_None ? nullptr : PyBytes_AS_STRING(known);
+    return known == Py_None ? nullptr : PyBytes_AsString(known);
   nb::bytes text(name.attr("encode")("utf-8", "replace"));
   bool isHidden = std::ranges::any_of(hiddenFolders, [&](const std::string &folder) {
     return std::string_view(text.c_str()).starts_with(folder + "/");
@@ -65,13 +66,15 @@ const char *internFile(nb::handle name) {
 }
 
 lazy::SourceLine findCallerLine() {
-  for (nb::object frame = nb::borrow(reinterpret_cast<PyObject *>(PyEval_GetFrame())); frame;) {
+  static nb::handle fileName = PyUnicode_InternFromString("co_filename"),
+                    caller = PyUnicode_InternFromString("f_back");
+  auto *innermost = reinterpret_cast<PyObject *>(PyEval_GetFrame());
+  for (nb::object frame = innermost ? nb::borrow(innermost) : nb::none(); !frame.is_none();
+       frame = nb::getattr(frame, caller)) {
     auto *raw = reinterpret_cast<PyFrameObject *>(frame.ptr());
-    PyCodeObject *code = PyFrame_GetCode(raw);
-    nb::object owner = nb::steal(reinterpret_cast<PyObject *>(code));
-    if (const char *file = internFile(code->co_filename))
+    nb::object code = nb::steal(reinterpret_cast<PyObject *>(PyFrame_GetCode(raw)));
+    if (const char *file = internFile(nb::getattr(code, fileName)))
       return {file, PyFrame_GetLineNumber(raw)};
-    frame = nb::steal(reinterpret_cast<PyObject *>(PyFrame_GetBack(raw)));
   }
   return {};
 }
@@ -92,7 +95,7 @@ void checkSignals(const std::exception_ptr &failure) {
 // No destructor takes the GIL back: at exit, that unwinds the stack of a daemon thread.
 void runWithoutGil(absl::FunctionRef<void()> work) {
   parkIfFinalizing();
-  if (!PyGILState_Check())
+  if (!holdsGil())
     return work();
   StopScope interruptible(interruptToken());
   // A Ctrl-C from before the token was made would never stop it.
@@ -159,7 +162,9 @@ void bindEvaluation(nb::module_ &m) {
   m.def(
       "_borrow", [](nb::handle capsule) { return importCapsule(capsule, Copying::IfNeeded); },
       "capsule"_a, AtCaller());
-  m.def("_set_max_autotune", &lazy::setMaxAutotune, "is_on"_a);
+  m.def(
+      "_set_max_autotune",
+      [](bool isOn) { return std::exchange(lazy::threadSettings().maxAutotune, isOn); }, "is_on"_a);
   m.def(
       "_explain", [](const Tensors &tensors) { return explain(tensors); }, "tensors"_a, AtCaller());
   m.def(
@@ -233,6 +238,7 @@ NB_MODULE(_core, module) {
   plait::lazy::setWaitWrapper(runWithoutGil);
   plait::lazy::setWarningHandler(warn);
   plait::lazy::setGarbageCollector([] { callBack(nb::module_::import_("gc").attr("collect")); });
+  findInterpreterFunctions();
   prepareForFinalization();
   nb::class_<plait::Tensor> tensor(module, "Tensor", nb::is_weak_referenceable(),
                                    "A lazy array. An update in place changes no other tensor.");

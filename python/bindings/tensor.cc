@@ -35,15 +35,6 @@ std::vector<Index> toIndices(nb::handle key) {
   return indices;
 }
 
-/// Whether nothing but the expression under way refers to `object`.
-bool isTemporary(nb::handle object) {
-#if PY_VERSION_HEX >= 0x030e0000
-  return PyUnstable_Object_IsUniqueReferencedTemporary(object.ptr()) != 0;
-#else
-  return Py_REFCNT(object.ptr()) == 1;
-#endif
-}
-
 /// A mask without dimensions chooses along a new first one.
 bool isScalarMask(const std::vector<Index> &indices) {
   const Tensor *mask = indices.size() == 1 ? std::get_if<Tensor>(indices.data()) : nullptr;

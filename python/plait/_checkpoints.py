@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -60,6 +61,18 @@ def _count_bytes(x: Tensor) -> int:
     return x.size * x.dtype.itemsize
 
 
+def _parts_of(index: Path) -> set[str]:
+    """The files that an existing index lists, and that are named after it."""
+    stem = re.escape(index.name.removesuffix(_INDEX_SUFFIX))
+    try:
+        names = set(json.loads(index.read_bytes())["weight_map"].values())
+        return {
+            name for name in names if re.fullmatch(rf"{stem}-\d+-of-\d+(-b)?\.safetensors", name)
+        }
+    except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
+        return set()  # There is no checkpoint to protect.
+
+
 def _save_indexed(
     index: Path, tensors: Mapping[str, Tensor], metadata: Mapping[str, str], file_bytes: int
 ) -> None:
@@ -71,12 +84,15 @@ def _save_indexed(
             room = file_bytes
         groups[-1][name] = x
         room -= _count_bytes(x)
-    # A failure to compute a tensor must come before any file is replaced.
     _core._evaluate(list(tensors.values()))
     stem = index.name.removesuffix(_INDEX_SUFFIX)
+    # The old checkpoint stays whole until the index is replaced, so names alternate.
+    old = _parts_of(index)
+    names = [f"{stem}-{n:05}-of-{len(groups):05}" for n in range(1, len(groups) + 1)]
+    suffix = "-b" if any(f"{name}.safetensors" in old for name in names) else ""
     places: dict[str, str] = {}
-    for number, group in enumerate(groups, 1):
-        file = f"{stem}-{number:05}-of-{len(groups):05}.safetensors"
+    for name, group in zip(names, groups, strict=True):
+        file = f"{name}{suffix}.safetensors"
         _core._save_safetensors(index.with_name(file), group, metadata)
         places |= dict.fromkeys(group, file)
     if _core.process_index() == 0:
@@ -84,10 +100,14 @@ def _save_indexed(
         text = json.dumps({"metadata": {"total_size": total}, "weight_map": places}, indent=2)
         unfinished = index.with_name(f".{index.name}.{os.getpid()}")
         try:
-            unfinished.write_text(text)
+            with unfinished.open("w") as output:
+                print(text, file=output, flush=True)
+                os.fsync(output.fileno())
             unfinished.replace(index)
         finally:
             unfinished.unlink(missing_ok=True)
+        for name in old - set(places.values()):
+            index.with_name(name).unlink(missing_ok=True)
     _core.barrier()
 
 
@@ -104,7 +124,7 @@ def save_safetensors(
     that of a loaded Checkpoint is kept, or else that of the replaced file.
 
     A path that ends in .safetensors.index.json becomes the index of files beside it, each with up
-    to `max_file_bytes` of data (5 GB by default) or with one tensor. They are replaced one by one.
+    to `max_file_bytes` of data (5 GB by default) or with one tensor.
     """
     is_index = os.fspath(path).endswith(_INDEX_SUFFIX)
     if max_file_bytes is not None and (not is_index or max_file_bytes < 1):

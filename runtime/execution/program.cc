@@ -5,6 +5,7 @@
 #include "plait/threads.h"
 #include "runtime/errors.h"
 #include "runtime/execution/dynamic_shapes.h"
+#include "runtime/memory/pages.h"
 #include "runtime/memory/tiling.h"
 #include "runtime/status_macros.h"
 
@@ -143,7 +144,8 @@ absl::StatusOr<Program> Program::prepare(Plan plan) {
     program.results.push_back({std::make_shared<Port>(Port{port.type, port.placement}),
                                shardType(port.type, port.placement).byteSize()});
   PLAIT_ASSIGN_OR_RETURN(program.constants, allocate(std::ssize(plan.constants)));
-  std::ranges::copy(std::exchange(plan.constants, {}), program.constants.get());
+  std::vector<std::byte> constants = std::exchange(plan.constants, {});
+  moveBytes(constants, program.constants.get());
   program.plan = std::move(plan);
   return program;
 }

@@ -5,6 +5,7 @@
 #include "runtime/files/extension.h"
 #include "runtime/files/mapping.h"
 #include "runtime/files/npy.h"
+#include "runtime/files/other_kinds.h"
 #include "runtime/files/safetensors.h"
 #include "runtime/status_macros.h"
 
@@ -230,8 +231,7 @@ absl::StatusOr<std::vector<NamedArray>> readNamedArrays(const std::string &path,
     return readSafetensors(path, reading);
   absl::StatusOr<std::vector<NamedArray>> arrays =
       (reading == Reading::OnDemand ? mapEither : readEither)(path, expected);
-  PLAIT_RETURN_IF_ERROR(within(path, arrays.status()));
-  return arrays;
+  return arrays.ok() ? arrays : blameKindOfFile(path, within(path, arrays.status()));
 }
 
 absl::StatusOr<std::vector<Array>> readArrayFile(const std::string &path,

@@ -3,6 +3,7 @@
 #include "runtime/errors.h"
 #include "runtime/files/atomic_file.h"
 #include "runtime/files/mapping.h"
+#include "runtime/files/other_kinds.h"
 #include "runtime/status_macros.h"
 
 #include <absl/strings/str_join.h>
@@ -159,8 +160,6 @@ absl::StatusOr<Array> unpack(const Entry &entry, std::string_view packed) {
 
 /// Takes the header off the front of `bytes`.
 absl::StatusOr<Json> parseHeader(const std::string &path, std::string_view &bytes) {
-  if (bytes.starts_with("version https://git-lfs"))
-    return damaged(path, "it is a pointer of Git LFS. Fetch the file with `git lfs pull`");
   if (bytes.size() < kLengthBytes)
     return damaged(path, "it has only ", bytes.size(), " bytes");
   uint64_t length = 0;
@@ -176,9 +175,11 @@ absl::StatusOr<Json> parseHeader(const std::string &path, std::string_view &byte
 absl::Status addFile(const std::string &path, Safetensors &all) {
   PLAIT_ASSIGN_OR_RETURN(Mapping file, mapFile(path));
   std::string_view data = file.bytes;
-  PLAIT_ASSIGN_OR_RETURN(Json header, parseHeader(path, data));
+  absl::StatusOr<Json> header = parseHeader(path, data);
+  if (!header.ok())
+    return blameKindOfFile(path, header.status());
   std::vector<Entry> entries;
-  for (const auto &[name, value] : header.items()) {
+  for (const auto &[name, value] : header->items()) {
     if (name != kMetadataKey) {
       PLAIT_ASSIGN_OR_RETURN(entries.emplace_back(), parseEntry(path, name, value));
     } else if (value.is_object()) {
@@ -210,8 +211,10 @@ absl::Status addFile(const std::string &path, Safetensors &all) {
 
 absl::Status addIndexed(const std::string &path, Safetensors &all) {
   PLAIT_ASSIGN_OR_RETURN(Mapping file, mapFile(path));
-  PLAIT_ASSIGN_OR_RETURN(Json index, parseObject(path, "the index", file.bytes));
-  const Json &places = index["weight_map"];
+  absl::StatusOr<Json> index = parseObject(path, "the index", file.bytes);
+  if (!index.ok())
+    return blameKindOfFile(path, index.status());
+  const Json &places = (*index)["weight_map"];
   if (!places.is_object() || !std::ranges::all_of(places, &Json::is_string))
     return damaged(path, "an index needs a weight_map from the names of tensors to those of files");
   std::set<std::string> files, found;

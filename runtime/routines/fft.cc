@@ -1,15 +1,17 @@
 // Fourier transforms over the trailing dimensions of an array, one dimension at a time. The
 // compiler generates most transforms. This serves lengths whose tables it would not hold, and
 // stored artifacts.
+#include "runtime/errors.h"
 #include "runtime/memory/block.h"
 #include "runtime/routines/routine.h"
 #include "runtime/routines/split_array.h"
 #include "runtime/status_macros.h"
 
-#include <kissfft/kissfft.hh>
+#include <unsupported/Eigen/FFT>
 
 #include <algorithm>
 #include <bit>
+#include <climits>
 #include <mutex>
 #include <numbers>
 
@@ -18,23 +20,25 @@ namespace {
 
 using Complex = std::complex<double>;
 
-/// The forward transform of one length. KISS FFT is quadratic in a length's large prime factors,
+/// The forward transform of one length. Eigen's is quadratic in a length's large prime factors,
 /// so such a transform is done as a convolution of a power of two's length (Bluestein's method).
 class LineTransform {
 public:
   explicit LineTransform(int64_t length)
-      : length(length), padded(hasOnlySmallFactors(length) ? length : paddedLength(length)),
-        engine(padded, false) {
+      : length(length), padded(hasOnlySmallFactors(length) ? length : paddedLength(length)) {
+    std::vector<Complex> filter(padded);
+    // The first transform makes the engine's tables. After that, threads only read it.
+    if (padded == length && length > 1)
+      transform(filter.data(), std::vector<Complex>(padded).data());
     if (padded == length)
       return;
-    std::vector<Complex> filter(padded);
     for (int64_t k = 0; k < length; ++k) {
       auto turns = double(__int128{k} * k % (__int128{2} * length));
       chirp.push_back(std::polar(1.0, -std::numbers::pi * turns / double(length)));
       filter[k] = filter[(padded - k) % padded] = std::conj(chirp[k]) / double(padded);
     }
     filterSpectrum.resize(padded);
-    engine.transform(filter.data(), filterSpectrum.data());
+    transform(filter.data(), filterSpectrum.data());
   }
 
   int64_t bufferLength() const { return padded; }
@@ -44,21 +48,28 @@ public:
     if (length == 1) {
       output[0] = input[0];
     } else if (padded == length) {
-      engine.transform(input, output);
+      transform(input, output);
     } else {
       std::transform(input, input + length, chirp.begin(), input, std::multiplies<>());
       std::fill(input + length, input + padded, 0);
-      engine.transform(input, output);
+      transform(input, output);
       // Between two conjugations, a forward transform is an inverse one.
       for (int64_t k = 0; k < padded; ++k)
         input[k] = std::conj(output[k] * filterSpectrum[k]);
-      engine.transform(input, output);
+      transform(input, output);
       for (int64_t k = 0; k < length; ++k)
         output[k] = std::conj(output[k]) * chirp[k];
     }
   }
 
+  /// The engine counts four times its length in an int.
+  static bool isSupported(int64_t length) {
+    return (hasOnlySmallFactors(length) ? length : paddedLength(length)) <= INT_MAX / 4;
+  }
+
 private:
+  void transform(const Complex *input, Complex *output) const { engine.fwd(output, input, padded); }
+
   /// These are the factors for which the engine has butterflies that threads can share.
   static bool hasOnlySmallFactors(int64_t length) {
     for (int64_t factor : {2, 3, 5})
@@ -72,7 +83,7 @@ private:
   }
 
   int64_t length, padded;
-  kissfft<double> engine;
+  mutable Eigen::FFT<double> engine;
   std::vector<Complex> chirp, filterSpectrum;
 };
 
@@ -198,6 +209,11 @@ absl::StatusOr<BoundRoutine> bindFft(const Routine &routine) {
   bool inverse = kind == kIfft || kind == kIrfft;
   Fft fft{signal.dtype, kind == kRfft, kind == kIrfft, spectrum.elementCount()};
   if (signal.elementCount() > 0) {
+    for (int64_t length : std::span(signal.shape).last(routine.parameters.size() - 1))
+      if (!LineTransform::isSupported(length))
+        return invalid("a Fourier transform of length ", length,
+                       " is too long. The limit is 2^27, or 2^29 - 1 for a length with no prime "
+                       "factor above 5");
     // The last dimension, whose stored length may change, is transformed next to the signal.
     size_t last = signal.shape.size() - 1;
     fft.passes.emplace_back(routine.operandTypes[0].shape, last, signal.shape[last],

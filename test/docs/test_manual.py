@@ -14,7 +14,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.M | re.S)
 ENVIRONMENT = os.environ | {
     "PYTHONPATH": str(BUILD / "python"),
-    "PATH": f"{BUILD / 'bin'}:{os.environ['PATH']}",
+    "PATH": f"{BUILD / 'bin'}:{Path(sys.executable).parent}:{os.environ['PATH']}",
 }
 
 
@@ -40,8 +40,14 @@ class Manual(unittest.TestCase):
         self.assertEqual(run.returncode, 0, f"{source}\n{run.stderr}")
 
     def test_python_and_the_tools(self):
-        for page in ("README.md", "docs/python.md", "docs/serving.md", "docs/tutorial.md"):
-            self.execute(sys.executable, "-", source="\n".join(blocks(page, "python")))
+        # test_installed.py runs the examples that need JAX or PyTorch.
+        own = [
+            code for code in blocks("README.md", "python") if code.startswith("import plait\n\n")
+        ]
+        self.execute(sys.executable, "-", source="\n".join(own))
+        for name in ("numerics", "python", "serving", "sharding", "tutorial"):
+            self.execute(sys.executable, "-", source="\n".join(blocks(f"docs/{name}.md", "python")))
+        (self.folder / "main.c").write_text(blocks("docs/tutorial.md", "c")[0])
         # These use the file that the tutorial exports.
         for page in ("docs/tutorial.md", "docs/architecture.md", "docs/plait-compile.md"):
             self.execute("bash", "-e", source="".join(blocks(page, "sh")))

@@ -10,7 +10,8 @@ foreach(topic array_api checkpoints dynamic functions gradients indices meshes n
   plait_add_test(python.${topic} COMMAND ${unittest} test_${topic})
 endforeach()
 plait_add_test(python.cluster SLOW COMMAND ${unittest} test_cluster)
-plait_add_test(python.installed SLOW COMMAND ${unittest} test_installed)
+plait_add_test(python.from_git SLOW COMMAND ${unittest} test_installed.FromGit)
+plait_add_test(python.wheel SLOW COMMAND ${unittest} test_installed.Wheel)
 
 # framework_test(NAME TOPIC ENVIRONMENT DEVICES [SLOW]): runs test_TOPIC.py beside the packages that
 # environments.txt lists for ENVIRONMENT.

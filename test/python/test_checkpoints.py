@@ -135,6 +135,24 @@ class Checkpoints(unittest.TestCase):
         self.assertEqual((plain(loaded), loaded.metadata), (plain(nest), {"format": "pt"}))
         self.assertEqual(len(list(self.folder.iterdir())), 4)
 
+    def test_a_save_that_fails_halfway_leaves_the_indexed_checkpoint(self):
+        def save(value):
+            nest = {name: pl.full((4,), value) for name in "abc"}
+            pl.save_safetensors(self.index, nest, max_file_bytes=16)
+
+        def values():
+            return {x.numpy()[0] for x in pl.load_safetensors(self.index).values()}
+
+        save(1.0)
+        obstacle = self.folder / "model-00003-of-00003-b.safetensors"
+        obstacle.mkdir()
+        self.assertRaises((OSError, RuntimeError, ValueError), save, 2.0)
+        self.assertEqual(values(), {1})
+        obstacle.rmdir()
+        for value in (3.0, 4.0):
+            save(value)
+            self.assertEqual((values(), len(list(self.folder.iterdir()))), ({value}, 4))
+
     def test_a_damaged_index(self):
         for name in ("a", "b"):
             pl.save_safetensors(self.folder / name, {"x": pl.ones(1)})

@@ -1,5 +1,6 @@
 #include "tools/plait_run/inputs.h"
 
+#include "compiler/made_up_data.h"
 #include "plait/array_files.h"
 #include "plait/cluster.h"
 #include "plait/elements.h"
@@ -25,11 +26,12 @@ using Random = std::mt19937_64;
 /// Of the arguments in a message.
 constexpr size_t kMostListed = 8;
 
-/// Draws the bits of a real element: floats are standard normal, and integers from 0 to 7.
-std::function<uint64_t(Random &)> distributionOf(DType type) {
+/// Draws the bits of a real element: floats are standard normal, and integers from 0 to 7,
+/// but below `limit`.
+std::function<uint64_t(Random &)> distributionOf(DType type, uint64_t limit) {
   if (!isFloat(type)) {
     int bits = std::min(bitWidth(type) - isSignedInteger(type), 3);
-    return [bits](Random &random) { return random() >> (64 - bits); };
+    return [=](Random &random) { return (random() >> (64 - bits)) % limit; };
   }
   std::normal_distribution<double> normal;
   if (type == DType::F64)
@@ -45,9 +47,9 @@ std::function<uint64_t(Random &)> distributionOf(DType type) {
   };
 }
 
-absl::StatusOr<Array> randomArray(const ArrayType &type, Random &random) {
+absl::StatusOr<Array> randomArray(const ArrayType &type, uint64_t limit, Random &random) {
   return Array::create(type, [&](std::span<std::byte> bytes) {
-    auto draw = distributionOf(partType(type.dtype));
+    auto draw = distributionOf(partType(type.dtype), limit);
     for (size_t offset = 0, size = byteSize(partType(type.dtype)); offset < bytes.size();
          offset += size) {
       uint64_t bits = draw(random);
@@ -168,11 +170,13 @@ private:
   size_t count = 0;
 };
 
-absl::StatusOr<std::vector<Input>> makeUpInputs(const Module &module,
+absl::StatusOr<std::vector<Input>> makeUpInputs(const Flags &flags, const Module &module,
                                                 std::span<const ArgumentType> arguments) {
+  PLAIT_ASSIGN_OR_RETURN(std::vector<int64_t> limits,
+                         countValidIndices(module, flags.compile.function));
   std::vector<Input> inputs;
   for (Random random(0); const auto &[name, type] : arguments) {
-    absl::StatusOr<Array> array = randomArray(type, random);
+    absl::StatusOr<Array> array = randomArray(type, limits[inputs.size()], random);
     PLAIT_RETURN_IF_ERROR(
         within(absl::StrCat(module.name(), ": argument ", inputs.size()), array.status()));
     inputs.push_back({*std::move(array), module.name()});
@@ -221,7 +225,7 @@ absl::StatusOr<std::vector<DeviceArray>> loadArguments(const Flags &flags, const
   for (const Port &port : executable.arguments())
     wanted.push_back({port.name, port.type});
   if (inputs.empty()) {
-    PLAIT_ASSIGN_OR_RETURN(inputs, flags.randomInputs ? makeUpInputs(module, wanted)
+    PLAIT_ASSIGN_OR_RETURN(inputs, flags.randomInputs ? makeUpInputs(flags, module, wanted)
                                                       : readInputs(flags, module, wanted));
   }
   std::vector<DeviceArray> arguments;

@@ -1,4 +1,5 @@
 // plait-run: compiles a program and runs it. docs/plait-run.md has its contract.
+#include "compiler/made_up_data.h"
 #include "plait/array_files.h"
 #include "plait/cluster.h"
 #include "plait/explain.h"
@@ -153,6 +154,10 @@ absl::Status runTool(int argc, char **argv) {
     return within("plait-run", parsed.status());
   std::optional<Flags> &flags = *parsed;
   PLAIT_ASSIGN_OR_RETURN(Module parsedFile, Module::parseFile(flags->file));
+  if (int64_t count = flags->randomInputs ? makeUpElidedWeights(parsedFile) : 0;
+      count > 0 && isSpokesman())
+    std::cerr << parsedFile.name() << ": note: the file lacks the data of " << count
+              << " of its constants, so those are random too\n";
   PLAIT_ASSIGN_OR_RETURN(Source source, settleSizes(*flags, parsedFile));
   Module &module = source.module;
   // Otherwise the explanation and the compilation would each search.

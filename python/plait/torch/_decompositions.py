@@ -22,7 +22,7 @@ _CORE_BUT_DECOMPOSED = """
     reflection_pad3d replication_pad1d replication_pad2d replication_pad3d upsample_bicubic2d
     upsample_linear1d upsample_nearest1d upsample_nearest2d upsample_nearest3d upsample_trilinear3d
     upsample_bilinear2d linalg_vector_norm addmv _addmm_activation dist ldexp gcd lcm narrow_copy
-    permute_copy unbind_copy view_copy tril_indices triu_indices special_bessel_j0 special_bessel_j1
+    permute_copy unbind_copy view_copy tril_indices triu_indices
     _batch_norm_no_update _batch_norm_with_update_functional batch_norm_backward
     rrelu_with_noise_backward"""
 

@@ -9,7 +9,7 @@ from torch.fx import Node
 
 import plait
 from plait import _core
-from plait.torch import _symbols
+from plait.torch._dynamic import DynamicCalls, sources_of_symbols
 from plait.torch._exchange import Order, blank_for, capsule_over, give, order_of, restore
 from plait.torch._freezing import Freezing
 from plait.torch._marks import any_marked, take
@@ -38,14 +38,6 @@ def _span(kernel: str, source: str) -> Any:
     return torch.profiler.record_function(f"plait::{kernel}", source)
 
 
-def _sources_of_symbols(inputs: Sequence[Node]) -> list[Node]:
-    """The graph's own arguments for the symbols that `inputs` show only inside formulas."""
-    shown = _symbols.find_symbols(inputs)
-    hidden = [symbol for symbol in _symbols.free_symbols(inputs) if symbol not in shown]
-    places = _symbols.find_symbols(inputs[0].graph.find_nodes(op="placeholder")) if hidden else {}
-    return list(dict.fromkeys(places[symbol][0] for symbol in hidden if symbol in places))
-
-
 class Segment:
     def __init__(
         self,
@@ -64,7 +56,7 @@ class Segment:
         self.all_input_nodes = list(
             dict.fromkeys(x for node in nodes for x in node.all_input_nodes if x not in inside)
         )
-        self.all_input_nodes += _sources_of_symbols(self.all_input_nodes)
+        self.all_input_nodes += sources_of_symbols(self.all_input_nodes)
         # For a result that is only copied into an input, that input. Plait pairs the memory of such
         # inputs with results in order, so these come first.
         self.overwritten = find_overwritten_inputs(self.all_input_nodes, inside)
@@ -76,10 +68,10 @@ class Segment:
         self.arguments = [node for node in self.all_input_nodes if node not in weights]
         self.callers = {node: caller_at(node) for node in self.all_input_nodes}
         self.freezing = Freezing(nodes, self.weights, self.results)
-        self.replay, self.replay_sized = _core._Replays().call, _core._DynamicReplays().call_sized
-        self.dimensions = _symbols.Dimensions(self.all_input_nodes, sizes_have_varied)
+        self.replay = _core._Replays().call
+        self.dynamic = DynamicCalls(self.all_input_nodes, sizes_have_varied)
         # Tuning, profiles and plans are for one shape, and only a static program updates in place.
-        self.may_be_dynamic = bool(self.dimensions.places) and not (
+        self.may_be_dynamic = self.dynamic.has_symbols and not (
             max_autotune or profiles or planning or any(map(_is_large, self.targets))
         )
 
@@ -89,7 +81,8 @@ class Segment:
         # A marked tensor is read at each call, and panels would cross its shards.
         freezes = bool(weights) and not self.planning and not any_marked(weights)
         tensors, kept, facts = [], [], []
-        for node in self.arguments if freezes else self.all_input_nodes:
+        arguments = self.arguments if freezes else self.all_input_nodes
+        for node in arguments:
             value = values[node]
             if isinstance(value, torch.Tensor):
                 value = self.callers[node](take, value)
@@ -102,7 +95,13 @@ class Segment:
         is_profiled = self.profiles or torch.autograd.profiler._is_profiler_enabled
         outcome = None
         if self.may_be_dynamic and not is_profiled:
-            outcome = self._run_dynamic(values, facts, freezes, operands)
+            outcome = self.dynamic.call(
+                lambda own, both: self._record(own, freezes, *both),
+                values,
+                dict(zip(arguments, facts, strict=True)),
+                operands,
+                freezes,
+            )
         results, faults = outcome or self.replay(
             lambda both: self._record(facts, freezes, *both), operands, (freezes, *facts)
         )
@@ -136,48 +135,6 @@ class Segment:
         for i, capsule in enumerate(capsules):
             if capsule is None:
                 values[self.results[i]] = give(results[i], self.result_orders[i])
-
-    def _run_dynamic(
-        self,
-        inputs: dict[Node, Any],
-        facts: list[Any],
-        freezes: bool,
-        operands: tuple[list[plait.Tensor], list[plait.Tensor]],
-    ) -> tuple[list[plait.Tensor], Faults] | None:
-        """Runs a program for many sizes, unless this call is better served by one of its own."""
-        now, groups = self.dimensions.observe(inputs)
-        arguments = self.arguments if freezes else self.all_input_nodes
-
-        def values_at(sizes: Sequence[int]) -> _symbols.Values:
-            return {**now, **{s: n for group, n in zip(groups, sizes, strict=True) for s in group}}
-
-        def shapes_at(sizes: list[int]) -> list[list[int]]:
-            values, shapes = values_at(sizes), []
-            for node, order in zip(arguments, facts, strict=True):
-                if isinstance(inputs[node], torch.Tensor):
-                    shape = [_symbols.evaluate(n, values) for n in _symbols.sizes_of(node)]
-                    shapes.append(shape if order is None else [shape[dim] for dim in order])
-            return shapes + [list(tensor.shape) for tensor in operands[1]]
-
-        def record(both: Any, sizes: list[int]) -> object:
-            values = values_at(sizes)
-            own = [
-                _symbols.evaluate(node.meta["val"], values) if node in integers else fact
-                for node, fact in zip(arguments, facts, strict=True)
-            ]
-            return self._record(own, freezes, *both)
-
-        integers, moving = self.dimensions.integers, {s for group in groups for s in group}
-        statics = (
-            freezes,
-            *(fact for node, fact in zip(arguments, facts, strict=True) if node not in integers),
-            *(None if symbol in moving else value for symbol, value in now.items()),
-            *map(tuple, groups),
-        )
-        ranges = [self.dimensions.ranges[group[0]] for group in groups]
-        sizes = [now[group[0]] for group in groups]
-        outcome = self.replay_sized(record, operands, statics, ranges, sizes, shapes_at)
-        return outcome[0] if outcome else None
 
     def _record(
         self,

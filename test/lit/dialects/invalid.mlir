@@ -241,7 +241,7 @@ func.func @f(%x: tensor<4x3xf32>) {
 
 // -----
 
-// CHECK: this module has format version 3 : i64, but this Plait reads versions 1 to 2
+// CHECK: this module has format version 3, but this Plait reads versions 1 to 2
 module attributes {plait.version = 3} {}
 
 // -----

@@ -2,7 +2,7 @@
 // RUN: split-file %s %t
 
 // RUN: not plait-run %t/newer.mlir 2>&1 | FileCheck %s --check-prefix=NEWER
-// NEWER: this module has format version 3 : i64, but this Plait reads versions 1 to 2
+// NEWER: this module has format version 3, but this Plait reads versions 1 to 2
 //--- newer.mlir
 module attributes {plait.version = 3} {
   func.func @main() -> tensor<f32> {

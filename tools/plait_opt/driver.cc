@@ -1,7 +1,9 @@
-// The standard MLIR driver, with Plait's dialects, passes and pipelines.
+#include "tools/plait_opt/driver.h"
+
 #include "compiler/module_state.h"
 #include "dialects/vhlo/artifact.h"
 #include "plait/mlir.h"
+#include "runtime/files/other_kinds.h"
 #include "tools/version.h"
 
 #include "mlir/Pass/PassInstrumentation.h"
@@ -12,15 +14,22 @@
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/ToolOutputFile.h"
 
+namespace plait::tool {
 namespace {
 
 /// A portable artifact goes through Plait's own reader, which checks it, and reaches the driver as
 /// text.
 std::unique_ptr<llvm::MemoryBuffer> readInput(const std::string &path, std::string &error) {
   std::unique_ptr<llvm::MemoryBuffer> input = mlir::openInputFile(path, llvm::Align(64), &error);
-  if (!input || !mlir::plait::vhlo::isArtifact(input->getBuffer()))
+  if (!input)
+    return nullptr;
+  if (std::optional<std::string> kind = runtime::describeNonProgram(input->getBuffer())) {
+    error = path + ": error: " + *kind;
+    return nullptr;
+  }
+  if (!mlir::plait::vhlo::isArtifact(input->getBuffer()))
     return input;
-  absl::StatusOr<plait::Module> module = plait::Module::parse(input->getBuffer(), path);
+  absl::StatusOr<Module> module = Module::parse(input->getBuffer(), path);
   if (!module.ok()) {
     error = std::string(module.status().message());
     return nullptr;
@@ -60,6 +69,7 @@ mlir::LogicalResult run(const std::string &inputPath, const std::string &outputP
                         mlir::DialectRegistry &registry) {
   const mlir::MlirOptMainConfig given = mlir::MlirOptMainConfig::createFromCLOptions();
   mlir::MlirOptMainConfig config = given;
+  config.allowUnregisteredDialects(true);
   if (!given.shouldVerifyDiagnostics() && !given.shouldRunReproducer())
     config.setPassPipelineSetupFn([&](mlir::PassManager &manager) {
       manager.addInstrumentation(std::make_unique<ReproducerWriter>(manager));
@@ -81,13 +91,13 @@ mlir::LogicalResult run(const std::string &inputPath, const std::string &outputP
 
 } // namespace
 
-int main(int argc, char **argv) {
+int runOptDriver(int argc, char **argv) {
   const llvm::InitLLVM handlers(argc, argv);
   mlir::DialectRegistry registry;
-  plait::registerDialects(registry);
-  plait::registerPasses();
+  registerDialects(registry);
+  registerPasses();
   llvm::cl::SetVersionPrinter([](llvm::raw_ostream &out) {
-    out << "plait-opt " << plait::tool::kVersion << ", on MLIR " LLVM_VERSION_STRING "\n";
+    out << "plait-opt " << kVersion << ", on MLIR " LLVM_VERSION_STRING "\n";
   });
   // The shared LLVM registers hundreds of flags that mean nothing here. Of the others, the passes
   // and MLIR's own flags are registered next.
@@ -100,3 +110,5 @@ int main(int argc, char **argv) {
       registry);
   return mlir::asMainReturnCode(run(input, output, registry));
 }
+
+} // namespace plait::tool

@@ -1,0 +1,3 @@
+#include "tools/plait_opt/driver.h"
+
+int main(int argc, char **argv) { return plait::tool::runOptDriver(argc, argv); }
