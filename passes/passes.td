@@ -905,8 +905,8 @@ def TileKernels : Plait_CpuPass<"tile-kernels"> {
 def HoistPacking : Plait_CpuPass<"hoist-packing"> {
   let summary = "Packs a product's rhs ahead of a loop that does not change it. Runs before fusion";
   let description = [{
-    A constant rhs is packed at compile time instead. Either happens only where the cost model
-    expects a gain.
+    A constant rhs becomes a `plan.packed_constant` instead, which is packed at compile time. Either
+    happens only where the cost model expects a gain.
 
     The product reads the panels where they lie, through `plait.unpack`. An rhs that many threads
     would each pack for their own rows is packed once, for all of them.

@@ -108,6 +108,21 @@ runtime::Collective collectiveOf(ir::plan::ExchangeOp op) {
   return collective;
 }
 
+/// Writes `matrix` in panels of `width` columns. The padding of the last is left as it is.
+void writePanels(mlir::DenseElementsAttr matrix, int64_t depthDim, int64_t width, std::byte *to) {
+  int64_t depth = matrix.getType().getDimSize(depthDim);
+  int64_t columns = matrix.getType().getDimSize(1 - depthDim);
+  int64_t bytes = ir::elementBytes(matrix.getElementType());
+  llvm::ArrayRef<char> from = matrix.getRawData();
+  for (int64_t first = 0; first < columns; first += width)
+    for (int64_t step : llvm::seq(depth))
+      for (int64_t column : llvm::seq(first, std::min(first + width, columns))) {
+        int64_t source = depthDim == 0 ? step * columns + column : column * depth + step;
+        std::memcpy(to + (first * depth + step * width + column - first) * bytes,
+                    &from[source * bytes], bytes);
+      }
+}
+
 class Exporter {
 public:
   Exporter(mlir::ModuleOp module, runtime::Plan &plan) : functions(module), plan(plan) {}
@@ -145,6 +160,9 @@ private:
     int64_t start = op.getBuffer().getPosition(),
             size = ir::elementBytes(elements.getElementType());
     std::byte *next = plan.constants.data() + start;
+    if (mlir::IntegerAttr depthDim = op.getDepthDimAttr())
+      return writePanels(elements, depthDim.getInt(), op.getBuffer().getTensor().getDimSize(2),
+                         next);
     if (elements.getElementType().getIntOrFloatBitWidth() < 8) {
       mlir::Type bits = mlir::IntegerType::get(op.getContext(),
                                                elements.getElementType().getIntOrFloatBitWidth());
@@ -261,7 +279,7 @@ mlir::LogicalResult exportPlan(mlir::ModuleOp module, runtime::Plan &plan,
   int64_t constantBytes = 0;
   program.walk([&](ir::plan::DataOp op) {
     constantBytes = std::max(constantBytes, op.getBuffer().getPosition() +
-                                                ir::bytesOf(op.getValue().getShapedType()));
+                                                ir::bytesOf(op.getBuffer().getTensor()));
   });
   plan.constants.resize(constantBytes);
   Exporter exporter(module, plan);

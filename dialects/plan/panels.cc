@@ -43,6 +43,18 @@ std::complex<double> rootOfUnity(int64_t k, int64_t n) {
   return root;
 }
 
+LogicalResult PackedConstantOp::verify() {
+  ShapeRule rule(*this);
+  ArrayRef<int64_t> matrix = getValue().getShapedType().getShape(), panels = getType().getShape();
+  return success(
+      rule.require(isa<DenseFPElementsAttr>(getValue()) && matrix.size() == 2 && getDepthDim() < 2,
+                   "the value must be a dense matrix, and depth_dim one of its dimensions") &&
+      rule.require(getValue().getElementType() == getType().getElementType() &&
+                       panels.size() == 3 && panels[2] > 0 && panels[1] == matrix[getDepthDim()] &&
+                       panels[0] == llvm::divideCeilSigned(matrix[1 - getDepthDim()], panels[2]),
+                   "the result must be panels x depth x width of ", describeShape(matrix)));
+}
+
 LogicalResult ButterflyOp::verify() {
   ShapeRule rule(*this);
   int64_t dim = getDimAttr().getInt();

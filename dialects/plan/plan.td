@@ -97,6 +97,18 @@ class Plan_BlockwiseOp<string mnemonic, list<Trait> traits = []>
 
 def Plan_Floats : StaticShapeTensorOf<[F32, F64]>;
 
+def Plan_PackedConstantOp : Plan_Op<"packed_constant", [Pure]> {
+  let summary = "What `plait.pack` gives for a constant matrix, whose dimension `depth_dim` is contracted";
+  let description = [{
+    The panels are written only into the finished program, so that the compiler holds no second copy
+    of the matrix.
+  }];
+  let arguments = (ins ElementsAttr:$value, I64Attr:$depth_dim);
+  let results = (outs Plan_Floats:$result);
+  let assemblyFormat = "`along` $depth_dim $value attr-dict `->` type($result)";
+  let hasVerifier = 1;
+}
+
 def Plan_ButterflyOp : Plan_BlockwiseOp<"butterfly", [AllTypesMatch<["re", "im", "re_out", "im_out"]>]> {
   let summary = "The forward Fourier transform along a short dimension, which is not the last";
   let arguments = (ins Plan_Floats:$re, Plan_Floats:$im, I64Attr:$dim);
@@ -258,7 +270,8 @@ def Plan_ProgramOp : Plan_Op<"program", [NoTerminator, SingleBlock, IsolatedFrom
 
 def Plan_DataOp : Plan_Op<"data", [HasParent<"ProgramOp">]> {
   let summary = "The contents of a constant buffer";
-  let arguments = (ins Plan_BufferAttr:$buffer, ElementsAttr:$value);
+  let description = "With `depth_dim`, it holds the panels of `value`, as `plan.packed_constant` does.";
+  let arguments = (ins Plan_BufferAttr:$buffer, ElementsAttr:$value, OptionalAttr<I64Attr>:$depth_dim);
   let assemblyFormat = "qualified($buffer) `=` $value attr-dict";
 }
 

@@ -170,7 +170,7 @@ struct Fuse : impl::FuseBase<Fuse> {
     WalkResult check = getOperation().walk([](Operation *op) -> WalkResult {
       if (isa<ShardOp, ShardingGroupOp, ManualOp>(op) ||
           (!isa_and_nonnull<PlaitDialect>(op->getDialect()) && !isa<IsFusible>(op) &&
-           !isa<ModuleOp, func::FuncOp, func::ReturnOp>(op)))
+           !isa<ModuleOp, func::FuncOp, func::ReturnOp, plan::PackedConstantOp>(op)))
         return emitError(op->getLoc())
                << "cannot fuse " << op->getName() << "; import and partition the module first";
       return WalkResult::advance();

@@ -23,23 +23,6 @@ WhileOp findInvariantLoop(Operation *op, Value value) {
   return found;
 }
 
-/// The panels of a constant matrix, whose dimension `depthDim` is contracted.
-Value packNow(GraphBuilder &b, ConstantOp constant, int64_t depthDim, int64_t width) {
-  int64_t depth = shapeOf(constant)[depthDim], columns = shapeOf(constant)[1 - depthDim];
-  int64_t bytes = elementBytes(elementOf(constant));
-  auto type = typeOf(constant).clone({llvm::divideCeilSigned(columns, width), depth, width});
-  ArrayRef<char> from = constant.getElements().getRawData();
-  std::vector<char> to(bytesOf(type));
-  for (int64_t first = 0; first < columns; first += width)
-    for (int64_t step : llvm::seq(depth))
-      for (int64_t column : llvm::seq(first, std::min(first + width, columns))) {
-        int64_t source = depthDim == 0 ? step * columns + column : column * depth + step;
-        std::memcpy(&to[(first * depth + step * width + column - first) * bytes],
-                    &from[source * bytes], bytes);
-      }
-  return ConstantOp::create(b, DenseElementsAttr::getFromRawBuffer(type, to));
-}
-
 /// Whether threads that share the product's rows would spend much of their time on packing the same
 /// blocks of rhs. Those that share its columns pack different ones.
 bool gainsFromSharing(const GemmShape &gemm, const simd::Cpu &cpu) {
@@ -89,7 +72,8 @@ void hoistPacking(DotOp dot, const simd::Cpu &cpu) {
   Value panels;
   if (isConstant) {
     b.setInsertionPoint(constant);
-    panels = packNow(b, constant, order[0], width);
+    Type type = typeOf(rhs).clone({llvm::divideCeilSigned(columns, width), depth, width});
+    panels = plan::PackedConstantOp::create(b, type, constant.getValue(), order[0]);
   } else {
     b.setInsertionPoint(loop ? loop.getOperation() : dot);
     panels = PackOp::create(b, b.reshape(b.transpose(rhs, order), {depth, columns}), width);
@@ -104,6 +88,10 @@ void hoistPacking(DotOp dot, const simd::Cpu &cpu) {
 
 struct HoistPacking : impl::HoistPackingBase<HoistPacking> {
   using HoistPackingBase::HoistPackingBase;
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registry.insert<plan::PlanDialect>();
+  }
 
   void runOnOperation() override {
     FailureOr<simd::Cpu> target = describeCpu(getOperation(), cpu, threads);

@@ -27,7 +27,7 @@ struct Node {
 /// time.
 bool needsNothing(Value value) {
   Operation *op = value.getDefiningOp();
-  return isa<plan::CallOp, ConstantOp>(op) && op->getNumOperands() == 0;
+  return isa<plan::CallOp, ConstantOp, plan::PackedConstantOp>(op) && op->getNumOperands() == 0;
 }
 
 class Orderer {

@@ -78,7 +78,11 @@ private:
         .Case([&](RoutineOp op) { writeRoutine(op); })
         .Case([&](ConstantOp op) {
           ImplicitLocOpBuilder top = declarations();
-          plan::DataOp::create(top, buffer(op), op.getValue());
+          plan::DataOp::create(top, buffer(op), op.getValue(), /*depth_dim=*/nullptr);
+        })
+        .Case([&](plan::PackedConstantOp op) {
+          ImplicitLocOpBuilder top = declarations();
+          plan::DataOp::create(top, buffer(op), op.getValue(), op.getDepthDimAttr());
         })
         .Case([&](WhileOp op) {
           Block &condition = op.getCondition().front();

@@ -63,7 +63,7 @@ LogicalResult prepareForStorage(func::FuncOp function) {
   });
   WalkResult check = function.getBody().walk([](Operation *op) -> WalkResult {
     if (isa<plan::CallOp, IsCollective, RoutineOp, WhileOp, CaseOp, YieldOp, ConstantOp,
-            DeviceIndexOp, ReshapeOp, func::ReturnOp>(op))
+            plan::PackedConstantOp, DeviceIndexOp, ReshapeOp, func::ReturnOp>(op))
       return WalkResult::advance();
     return emitError(op->getLoc())
            << "cannot plan buffers for " << op->getName() << "; fuse the module first";
@@ -254,8 +254,8 @@ void StoragePlan::planOp(Operation *op) {
     results.push_back(create(result.getType(), op->getBlock(), span.first));
     results.back()->writer = op;
   }
-  if (isa<ConstantOp, DeviceIndexOp>(op)) {
-    results[0]->space = isa<ConstantOp>(op) ? plan::Space::Constant : plan::Space::DeviceIndex;
+  if (isa<ConstantOp, plan::PackedConstantOp, DeviceIndexOp>(op)) {
+    results[0]->space = isa<DeviceIndexOp>(op) ? plan::Space::DeviceIndex : plan::Space::Constant;
     results[0]->owner = nullptr;
   }
 

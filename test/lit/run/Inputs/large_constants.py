@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+# Enough for the weights to be packed.
+ROWS = 48
 # A child of this process would start with this one's peak.
 MEASURE = """
 import resource, subprocess, sys
@@ -16,8 +18,8 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)
 
 def write_programs(weights):
     shape = "x".join(map(str, weights.shape))
-    x, w = f"tensor<1x{len(weights)}xf32>", f"tensor<{shape}xf32>"
-    y, digits = f"tensor<1x{weights.shape[1]}xf32>", weights.tobytes().hex().upper()
+    x, w = f"tensor<{ROWS}x{len(weights)}xf32>", f"tensor<{shape}xf32>"
+    y, digits = f"tensor<{ROWS}x{weights.shape[1]}xf32>", weights.tobytes().hex().upper()
 
     def function(value):
         return f"""// An odd " in a comment.
@@ -37,7 +39,7 @@ def write_programs(weights):
 
 
 def peaks_for(weights):
-    np.save("x.npy", np.ones((1, len(weights)), np.float32))
+    np.save("x.npy", np.ones((ROWS, len(weights)), np.float32))
     for program in write_programs(weights):
         command = ["plait-run", program, "--inputs=x.npy", "--outputs=y.npy", "--no-cache"]
         printed = subprocess.check_output([sys.executable, "-c", MEASURE, *command])
