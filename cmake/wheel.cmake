@@ -23,6 +23,11 @@ install(FILES cmake/PlaitWheelConfig.cmake DESTINATION plait/lib/cmake/Plait REN
 
 if(PLAIT_PORTABLE)
   plait_add_to_wheel(plait/bin $ORIGIN/../lib plait-ld)
+  foreach(library plait_c_runtime plait_pjrt plait_shared)
+    target_sources(${library} PRIVATE third_party/older_symbols.c)
+    target_link_options(${library} PRIVATE
+      LINKER:--wrap=arc4random,--wrap=_ZNSt18condition_variable4waitERSt11unique_lockISt5mutexE)
+  endforeach()
   # It keeps its name, where auditwheel would change that. A process then loads only one libgomp,
   # and PyTorch's idle threads do not spin beside Plait's busy ones.
   find_file(PLAIT_GOMP libgomp.so.1 HINTS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} REQUIRED)

@@ -1,7 +1,7 @@
 # The PJRT plugin, which lands in lib/.
 
 # The part that needs MLIR. The rest compiles faster without its precompiled header.
-add_library(plait_pjrt_program OBJECT inspection.cc messages.cc program.cc)
+add_library(plait_pjrt_program OBJECT inspection.cc messages.cc program.cc value_type.cc)
 plait_use_mlir(plait_pjrt_program)
 target_link_libraries(plait_pjrt_program PRIVATE plait_compiler plait_protozero)
 

@@ -11,20 +11,6 @@ namespace {
 
 using abi::List;
 using abi::Query;
-using enum DType;
-
-constexpr int kTokenType = 23;
-constexpr std::pair<int, DType> kElementTypes[] = {
-    {1, Bool},        {2, I8},          {3, I16},
-    {4, I32},         {5, I64},         {6, U8},
-    {7, U16},         {8, U32},         {9, U64},
-    {10, F16},        {11, F32},        {12, F64},
-    {13, BF16},       {14, Complex64},  {15, Complex128},
-    {16, F8E5M2},     {17, F8E4M3FN},   {18, F8E4M3B11FNUZ},
-    {19, F8E5M2FNUZ}, {20, F8E4M3FNUZ}, {21, I4},
-    {22, U4},         {24, I2},         {25, U2},
-    {26, F8E4M3},     {27, F8E3M4},     {28, F8E8M0FNU},
-    {29, F4E2M1FN}};
 
 constexpr int64_t kMaxRank = 64;
 
@@ -39,13 +25,13 @@ constexpr auto kFallingDims = [] {
 absl::StatusOr<ValueType> readType(int elementType, List<int64_t> dims) {
   if (elementType == kTokenType)
     return ValueType();
-  const auto *found = std::ranges::find(kElementTypes, elementType, &std::pair<int, DType>::first);
-  if (found == std::end(kElementTypes))
+  std::optional<DType> dtype = dtypeOf(elementType);
+  if (!dtype)
     return invalid("Plait has no element type with PJRT's number ", elementType,
                    "; convert the array first");
   if (dims.size > kMaxRank || dims.span().size() != dims.size)
     return invalid("an array needs a list of at most ", kMaxRank, " dimensions");
-  return ValueType({found->second, {dims.span().begin(), dims.span().end()}});
+  return ValueType({*dtype, {dims.span().begin(), dims.span().end()}});
 }
 
 /// The strides of a dense array in `layout`, which may be null.
@@ -201,19 +187,6 @@ void addQueries(Table &table) {
 }
 
 } // namespace
-
-int elementTypeOf(const ValueType &type) {
-  if (!type)
-    return kTokenType;
-  const auto *found = std::ranges::find(kElementTypes, type->dtype, &std::pair<int, DType>::second);
-  return found == std::end(kElementTypes) ? 0 : found->first;
-}
-
-std::span<const int64_t> dimensionsOf(const ValueType &type) {
-  return type ? type->shape : std::span<const int64_t>();
-}
-
-std::string describe(const ValueType &type) { return type ? type->toString() : "token"; }
 
 absl::StatusOr<Array> Shard::read() const {
   PLAIT_RETURN_IF_ERROR(contents->ready->wait());

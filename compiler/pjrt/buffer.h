@@ -4,17 +4,10 @@
 
 #include "compiler/pjrt/client.h"
 #include "compiler/pjrt/event.h"
+#include "compiler/pjrt/value_type.h"
 #include "plait/device_array.h"
 
 namespace plait::pjrt {
-
-/// An array's type, or without a value, that of a token, which only orders effects.
-using ValueType = std::optional<ArrayType>;
-
-/// PJRT's number for the type's elements, or 0 if it has none.
-int elementTypeOf(const ValueType &type);
-std::span<const int64_t> dimensionsOf(const ValueType &type);
-std::string describe(const ValueType &type);
 
 /// An array that is or will be computed. The buffers of all its shards share it, so that the array
 /// reaches the next run in one piece. Once they are all gone, a result may take its memory.

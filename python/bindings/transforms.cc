@@ -77,7 +77,7 @@ void Tree::flatten(nb::handle object, Tensors &leaves) {
     // Its tensors would silently keep their first values.
     throw nb::type_error(absl::StrCat("expected tensors, numbers or strings, in lists, tuples or "
                                       "dicts, but got an object of type ",
-                                      Py_TYPE(raw)->tp_name)
+                                      nb::inst_name(raw).c_str())
                              .c_str());
   }
 }

@@ -1,4 +1,4 @@
-"""What programs are planned for: a mesh to shard them over, a memory limit, and the speed of links."""
+"""What programs are planned for: a mesh to shard them over, a memory limit, and links' speeds."""
 
 import contextlib
 from collections.abc import Iterator, Mapping

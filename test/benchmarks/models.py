@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times pretrained models under eager PyTorch, Inductor, ONNX Runtime, OpenVINO and Plait.
 
-It needs the package plait, and torch, transformers, onnxscript, onnxruntime and openvino. Every runner
-has a process of its own, an empty cache and frozen weights, computes in f32, and is checked
+It needs the package plait, and torch, transformers, onnxscript, onnxruntime and openvino. Every
+runner has a process of its own, an empty cache and frozen weights, computes in f32, and is checked
 against eager PyTorch.
 """
 

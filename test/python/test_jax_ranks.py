@@ -26,7 +26,11 @@ class Processes(unittest.TestCase):
         self.assertEqual(output.count("arrays agree"), 2)
 
     def test_a_job_without_mpirun_is_told_to_use_it(self):
-        start = "import jax; jax.distributed.initialize('{0}', 2, {1}, coordinator_bind_address='{0}'); jax.devices()"
+        start = (
+            "import jax; "
+            "jax.distributed.initialize('{0}', 2, {1}, coordinator_bind_address='{0}'); "
+            "jax.devices()"
+        )
         env = environment(1)
         both = [start.format(env["COORDINATOR"], rank) for rank in (0, 1)]
         result = run(

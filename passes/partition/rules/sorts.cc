@@ -160,8 +160,8 @@ bool quoteSort(Quote &quote) {
   int64_t length = columnLength(strip), bytes = 4;
   for (Value input : quote.inputs)
     bytes += elementBytes(elementOf(input));
-  double column = static_cast<double>(quote.operandType(0).getNumElements() / strip.tileSize()) *
-                  static_cast<double>(length * bytes);
+  int64_t lines = quote.operandType(0).getNumElements() / strip.tileSize();
+  double column = static_cast<double>(lines) * static_cast<double>(length * bytes);
   double dealt = 1 - 1 / static_cast<double>(strip.tiles());
   for (double share : {dealt, dealt, 0.5, 0.5})
     quote.send(share * column, strip.axes);
