@@ -24,7 +24,7 @@ if(PLAIT_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-  add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:SHELL:-Xclang -fno-pch-timestamp>")
   include(CheckLinkerFlag)
   check_linker_flag(CXX -fuse-ld=lld PLAIT_HAS_LLD)
   if(PLAIT_HAS_LLD)
