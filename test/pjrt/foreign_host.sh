@@ -4,7 +4,9 @@ set -euo pipefail
 
 exported=$("$4/llvm-nm" --dynamic --defined-only --just-symbol-name "$2")
 [[ $exported == GetPjrtApi ]] || { echo "the plugin exports: $exported" && exit 1; }
-if "$4/llvm-readelf" --dynamic "$2" | grep -E 'NEEDED.*(LLVM|MLIR)|R(UN)?PATH'; then
+# A toolchain outside the system's folders, such as conda's, has the plugin search it for Abseil.
+dynamic=$("$4/llvm-readelf" --dynamic "$2" | grep -vF "[$4/../lib]")
+if grep -E 'NEEDED.*(LLVM|MLIR)|R(UN)?PATH' <<<"$dynamic"; then
   echo "the plugin is not self-contained" && exit 1
 fi
 
