@@ -164,14 +164,9 @@ absl::StatusOr<Module> annotate(const Module &module, const CompileOptions &opti
   PLAIT_RETURN_IF_ERROR(options.planning.check());
   runtime::DefaultFloatMode floatMode;
   ModuleState &state = module.state();
-  std::lock_guard lock(state.mutex);
-  ErrorCollector errors(state.context, state.name);
-  mlir::OwningOpRef<mlir::ModuleOp> graph = state.op->clone();
-  mlir::PassManager manager(&state.context);
-  addWholePasses(manager, toPipelineOptions(options));
-  if (failed(manager.run(*graph)))
-    return errors.failure();
-  return state.detach(*graph);
+  return state.transformCopy<Module>(
+      [&](mlir::OpPassManager &manager) { addWholePasses(manager, toPipelineOptions(options)); },
+      [&](mlir::ModuleOp graph) { return state.detach(graph); });
 }
 
 } // namespace plait

@@ -60,15 +60,12 @@ absl::StatusOr<std::vector<ArgumentType>> listOpenArguments(const Module &module
 absl::StatusOr<Module> withSizes(const Module &module, const std::vector<std::string> &sizes,
                                  const std::string &function) {
   ModuleState &state = module.state();
-  std::lock_guard lock(state.mutex);
-  ErrorCollector errors(state.context, state.name);
-  mlir::OwningOpRef<mlir::ModuleOp> copy = state.op->clone();
-  mlir::PassManager manager(&state.context);
-  addCustomCallDeclarations(manager);
-  manager.addPass(ir::createPadDynamicShapes({function, {sizes.begin(), sizes.end()}}));
-  if (failed(manager.run(*copy)))
-    return errors.failure();
-  return state.detach(*copy);
+  return state.transformCopy<Module>(
+      [&](mlir::OpPassManager &manager) {
+        addCustomCallDeclarations(manager);
+        manager.addPass(ir::createPadDynamicShapes({function, {sizes.begin(), sizes.end()}}));
+      },
+      [&](mlir::ModuleOp copy) { return state.detach(copy); });
 }
 
 absl::StatusOr<Module> withSizesLike(const Module &module, std::span<const int64_t> sizes,

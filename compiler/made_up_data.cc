@@ -1,13 +1,11 @@
 #include "compiler/made_up_data.h"
 
 #include "compiler/custom_calls.h"
-#include "compiler/diagnostics.h"
 #include "compiler/module_state.h"
 #include "dialects/plait/ops.h"
 #include "passes/passes.h"
 
 #include "mlir/IR/DialectResourceBlobManager.h"
-#include "mlir/Pass/PassManager.h"
 
 #include <cstring>
 #include <random>
@@ -125,21 +123,19 @@ int64_t makeUpElidedWeights(const Module &module) {
 
 absl::StatusOr<std::vector<int64_t>> countValidIndices(const Module &module,
                                                        const std::string &function) {
-  ModuleState &state = module.state();
-  std::lock_guard lock(state.mutex);
-  ErrorCollector errors(state.context, state.name);
-  mlir::OwningOpRef<mlir::ModuleOp> graph = state.op->clone();
-  mlir::PassManager manager(&state.context);
-  addCustomCallDeclarations(manager);
-  manager.addPass(ir::createImport({function}));
-  if (failed(manager.run(*graph)))
-    return errors.failure();
-  IndexTracer tracer;
-  graph->walk([&](mlir::Operation *op) { limitIndicesOf(op, tracer); });
-  std::vector<int64_t> counts;
-  for (Value argument : graph->lookupSymbol<mlir::func::FuncOp>(function).getArguments())
-    counts.push_back(std::max<int64_t>(tracer.limitOf(argument), 1));
-  return counts;
+  return module.state().transformCopy<std::vector<int64_t>>(
+      [&](mlir::OpPassManager &manager) {
+        addCustomCallDeclarations(manager);
+        manager.addPass(ir::createImport({function}));
+      },
+      [&](mlir::ModuleOp graph) {
+        IndexTracer tracer;
+        graph.walk([&](mlir::Operation *op) { limitIndicesOf(op, tracer); });
+        std::vector<int64_t> counts;
+        for (Value argument : graph.lookupSymbol<mlir::func::FuncOp>(function).getArguments())
+          counts.push_back(std::max<int64_t>(tracer.limitOf(argument), 1));
+        return counts;
+      });
 }
 
 } // namespace plait

@@ -2,9 +2,11 @@
 #ifndef PLAIT_COMPILER_MODULE_STATE_H
 #define PLAIT_COMPILER_MODULE_STATE_H
 
+#include "compiler/diagnostics.h"
 #include "plait/module.h"
 
 #include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/PassManager.h"
 
 #include <mutex>
 
@@ -21,6 +23,20 @@ struct ModuleState {
   std::vector<std::string> argumentNamesOf(mlir::ModuleOp graph) const;
   /// Makes a module of such a copy, with a context of its own. The arguments keep their names.
   absl::StatusOr<Module> detach(mlir::ModuleOp graph);
+
+  /// Runs some passes on a copy of `op`, and gives the copy to `use`. It holds `mutex` meanwhile.
+  template <typename T>
+  absl::StatusOr<T> transformCopy(llvm::function_ref<void(mlir::OpPassManager &)> addPasses,
+                                  llvm::function_ref<absl::StatusOr<T>(mlir::ModuleOp)> use) {
+    std::lock_guard lock(mutex);
+    ErrorCollector errors(context, name);
+    mlir::OwningOpRef<mlir::ModuleOp> copy = op->clone();
+    mlir::PassManager manager(&context);
+    addPasses(manager);
+    if (failed(manager.run(*copy)))
+      return errors.failure();
+    return use(*copy);
+  }
 
   std::string name;
   /// Held while `context` is in use.

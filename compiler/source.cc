@@ -14,11 +14,12 @@ constexpr size_t kLeastDigits = 1 << 16;
 /// In text, a resource's data starts with its alignment, as a number of 32 bits.
 constexpr size_t kAlignmentDigits = 8;
 
-/// Whether the literal that `after` follows is of booleans, which text packs eight to a byte.
-bool isOfBooleans(llvm::StringRef after) {
+/// Whether the literal that `after` follows may be of booleans, which text packs eight to a
+/// byte. An alias may stand for any type.
+bool mayBeOfBooleans(llvm::StringRef after) {
   llvm::StringRef type =
       after.drop_front().take_until([](char c) { return c == '>' || c == '\n'; });
-  return !type.contains("tensor<") || type.rtrim().ends_with("i1");
+  return !type.contains("tensor<") || type.contains('!') || type.rtrim().ends_with("i1");
 }
 
 /// The key in `key: `, if `before` ends with that.
@@ -73,7 +74,7 @@ std::string Source::extractLiterals() {
         !llvm::all_of(digits, llvm::isHexDigit))
       continue;
     llvm::StringRef before(kept, digits.begin() - kept - std::strlen("\"0x"));
-    if (before.consume_back("dense<") && rest.starts_with(">") && !isOfBooleans(rest)) {
+    if (before.consume_back("dense<") && rest.starts_with(">") && !mayBeOfBooleans(rest)) {
       std::string key = "plait_literal_" + std::to_string(literals.size());
       keep(before);
       text += "dense_resource<" + key;

@@ -172,8 +172,10 @@ private:
 
 absl::StatusOr<std::vector<Input>> makeUpInputs(const Flags &flags, const Module &module,
                                                 std::span<const ArgumentType> arguments) {
-  PLAIT_ASSIGN_OR_RETURN(std::vector<int64_t> limits,
-                         countValidIndices(module, flags.compile.function));
+  std::vector<int64_t> limits(arguments.size(), 1);
+  if (!std::ranges::all_of(arguments, [](auto &x) { return isFloat(partType(x.type.dtype)); })) {
+    PLAIT_ASSIGN_OR_RETURN(limits, countValidIndices(module, flags.compile.function));
+  }
   std::vector<Input> inputs;
   for (Random random(0); const auto &[name, type] : arguments) {
     absl::StatusOr<Array> array = randomArray(type, limits[inputs.size()], random);
