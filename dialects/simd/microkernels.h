@@ -13,7 +13,10 @@ enum class Factors : uint8_t {
   /// bf16 values, for sums of f32.
   BFloat16,
   /// Values that fit an i16, for sums of i32.
-  Int16
+  Int16,
+  /// Bytes, for sums of i32. Those of rhs are signed or unsigned, and those of lhs the opposite.
+  Int8,
+  UInt8
 };
 
 struct MicrokernelKind {
@@ -22,8 +25,8 @@ struct MicrokernelKind {
   /// Null if there is none of that name.
   static const MicrokernelKind *named(StringRef name);
 
-  /// Whether an element of a packed operand holds two steps of the depth, in 16 bits each.
-  bool takesPairs() const { return factors != Factors::Any; }
+  /// How many steps of the depth share one element of a packed operand.
+  int64_t group() const { return factors == Factors::Any ? 1 : factors < Factors::Int8 ? 2 : 4; }
   /// How many steps of the depth one trip of the inner loop takes: a power of two up to kMaxUnroll.
   static int64_t unrollFor(int64_t vectors);
   static constexpr int64_t kMaxUnroll = 4;
@@ -35,16 +38,16 @@ struct MicrokernelKind {
   int64_t vectorBytes;
   /// The greatest register tile.
   int64_t rows, vectors;
-  /// Adds products to sums. For pairs, all three are whole registers.
+  /// Adds products to sums. For groups of factors, all three are whole registers.
   Lanes (*multiplyAdd)(Lanes x, Lanes y, Lanes sums);
 };
 
-/// The 16 bits that hold the value of a factor that is packed in pairs.
-Lanes narrowFactor(Lanes x);
+/// The bits that hold the value of a factor, where `group` of them share 32.
+Lanes narrowFactor(Lanes x, int64_t group);
 /// Words that look like `sums`, from narrowed factors: from neighbouring lanes of one vector, or
-/// from the same lanes of two.
-Lanes joinPairs(Lanes neighbours, Type sums);
-Lanes joinPairs(Lanes first, Lanes second, Type sums);
+/// from the same lanes of several.
+Lanes joinNeighbours(Lanes factors, Type sums);
+Lanes joinFactors(ArrayRef<Lanes> factors, Type sums);
 
 } // namespace mlir::plait::simd
 

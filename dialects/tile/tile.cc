@@ -218,8 +218,11 @@ LogicalResult PackOp::verify() {
   if (!arePositive(getSteps(), 2) || getWidthAttr().getInt() < 1 ||
       getSteps()[0] % getWidthAttr().getInt() != 0)
     return emitOpError("needs two positive steps, and a width that divides the first");
-  return require(*this, !getPairs() || (getSteps()[1] % 2 == 0 && shapeOf(getSource())[2] % 2 == 0),
-                 "can pair only an even depth, in even steps");
+  auto group = static_cast<int64_t>(getGroup());
+  return require(*this,
+                 llvm::is_contained({1, 2, 4}, group) && getSteps()[1] % group == 0 &&
+                     shapeOf(getSource())[2] % group == 0,
+                 "needs a group of 1, 2 or 4 that divides the depth and its step");
 }
 
 LogicalResult MicrokernelOp::verify() {

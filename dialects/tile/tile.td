@@ -198,13 +198,15 @@ def Tile_GemmOp : Tile_Op<"gemm"> {
     The ranges are of m, n and k. `steps` has their steps, and `extents` their greatest lengths. If
     `accumulate` holds, the product is added to the sums. With `padded`, the rows of `sums` have room
     for whole vectors beyond the last column. A packed product names its `microkernel`, and may
-    prefetch a `stream`.
+    prefetch a `stream`. With `shifts_lhs`, the bytes of lhs are not of the signedness that the
+    microkernel takes, so they are moved by 128 and the sums are corrected.
   }];
   let arguments = (ins Tile_Matrices:$lhs, Tile_Matrices:$rhs, Tile_Matrices:$sums, I64:$batch,
                        I64:$row_begin, I64:$row_end, I64:$column_begin, I64:$column_end,
                        I64:$depth_begin, I64:$depth_end, I1:$accumulate, Optional<NoneType>:$stream,
                        Tile_TilingAttr:$tiling, DenseI64ArrayAttr:$steps, DenseI64ArrayAttr:$extents,
-                       OptionalAttr<StrAttr>:$microkernel, UnitAttr:$padded);
+                       OptionalAttr<StrAttr>:$microkernel, UnitAttr:$padded,
+                       UnitAttr:$shifts_lhs);
   let assemblyFormat = [{
     $lhs `,` $rhs `[` $batch `,` $row_begin `:` $row_end `,` $column_begin `:` $column_end `,`
     $depth_begin `:` $depth_end `]` `into` $sums `accumulate` $accumulate (`prefetch` $stream^)?
@@ -226,12 +228,12 @@ def Tile_PackOp : Tile_Op<"pack"> {
 
     A panel is whole vectors wide, and its width is the step. A strip is narrower, and up to a vector
     after each may be overwritten. Vectors are read `along_depth`, or else across it; rows are always
-    read along it, and strips across. With `pairs`, two steps of the depth share one element.
+    read along it, and strips across. One element holds `group` steps of the depth.
   }];
   let arguments = (ins Tile_PackedLayout:$layout, Tile_Matrices:$source, I64:$batch, I64:$row_begin,
                        I64:$row_end, I64:$depth_begin, I64:$depth_end, Tile_Buffer:$buffer,
                        DenseI64ArrayAttr:$steps, I64Attr:$stride, I64Attr:$width,
-                       UnitAttr:$along_depth, UnitAttr:$pairs);
+                       UnitAttr:$along_depth, DefaultValuedAttr<I64Attr, "1">:$group);
   let assemblyFormat = [{
     $layout $source `[` $batch `,` $row_begin `:` $row_end `,` $depth_begin `:` $depth_end `]`
     `into` $buffer attr-dict `:` type($source) `->` type($buffer)
@@ -262,14 +264,15 @@ def Tile_MicrokernelOp : Tile_Op<"microkernel"> {
     `kind` names a row of the table of microkernels. Each operand is a buffer, a position and a
     stride, which is between the rows of lhs and of the sums, and between the panels of rhs. A step
     along the depth is `lhs_step` and `rhs_step` elements. A panel has `columns` columns, and can be
-    read to the end of their last vector. `depth` is a multiple of `depth_unit`.
+    read to the end of their last vector. `depth` is a multiple of `depth_unit`. With `corrected`,
+    the step that ends a panel's stride holds a row that is subtracted from each row of products.
   }];
   let arguments = (ins Tile_Buffer:$lhs, I64:$lhs_position, I64:$lhs_stride,
                        Tile_Buffer:$rhs, I64:$rhs_position, I64:$rhs_stride,
                        Tile_Buffer:$sums, I64:$sums_position, I64:$sums_stride,
                        I64:$panels, I64:$depth, I1:$accumulate, Optional<NoneType>:$stream,
                        StrAttr:$kind, I64Attr:$rows, I64Attr:$columns, I64Attr:$lhs_step,
-                       I64Attr:$rhs_step, I64Attr:$depth_unit);
+                       I64Attr:$rhs_step, I64Attr:$depth_unit, UnitAttr:$corrected);
   let assemblyFormat = [{
     $kind $lhs `[` $lhs_position `by` $lhs_stride `]` `,` $rhs `[` $rhs_position `by` $rhs_stride `]`
     `into` $sums `[` $sums_position `by` $sums_stride `]` `panels` $panels `depth` $depth

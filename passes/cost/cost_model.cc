@@ -68,10 +68,11 @@ double CostModel::packedGemmSeconds(const GemmShape &gemm, bool isPrepacked) con
   int64_t left = gemm.rows % kind.rows;
   double lastStrip =
       left == 0 ? 0 : std::max(real(left), cpu.issueWidth * cpu.floatLatency / real(kind.vectors));
-  double seconds = instructionSeconds(real(gemm.rows - left) + lastStrip);
+  double seconds = instructionSeconds(real(gemm.rows - left) + lastStrip) / real(gemm.group);
   // Prefetching hides about half of the wait for what is packed.
   if (!isPrepacked)
-    seconds += instructionSeconds(gemm.readCost + 1) + transferSeconds(real(cpu.vectorBytes), 0) +
+    seconds += instructionSeconds(gemm.readCost + 1) +
+               transferSeconds(real(cpu.vectorBytes / gemm.group), 0) +
                transferSeconds(registerBytes(gemm), footprintOf(gemm)) / 2;
   return seconds * countRegisters(gemm);
 }

@@ -14,6 +14,8 @@ struct GemmShape {
   int64_t sumBytes = 4, sourceBytes = 4;
   /// Instructions to get one register of rhs.
   double readCost = 1;
+  /// How many steps of the depth one instruction takes once the operands are packed.
+  int64_t group = 1;
 };
 
 /// A convolution with a window of 3 x 3, for each group. Its result is `blocks` blocks of `patches`

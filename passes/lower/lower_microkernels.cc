@@ -70,6 +70,11 @@ void writeMicrokernel(FunctionWriter &f, tile::MicrokernelOp op, const simd::Mic
       simd::prefetch(at(lhs, lhsStride * (row + rows) + panel * lineElements));
     // Panels are padded to whole registers, and a ragged load would be slow.
     simd::RegisterTile tile(w, element, rows, llvm::divideCeilSigned(columns, lanes) * lanes);
+    if (op.getCorrected())
+      tile.forEachVector([&](Lanes &sum, int64_t, int64_t column) {
+        sum = sum -
+              simd::loadAt(at(rhs, f.argument(PanelStride) + (column - rhsStep)), element, lanes);
+      });
     LanesList state = tile.sums;
     llvm::append_range(state, resumed);
     auto multiply = [&](Lanes begin, Lanes end, int64_t steps) {
@@ -134,9 +139,10 @@ void lowerMicrokernel(simd::Writer &w, tile::MicrokernelOp op, const simd::Micro
   }
 
   Type element = bufferOf(op->getOperand(0)).element;
-  std::string name = llvm::formatv("microkernel_{0}_{1}_{2}x{3}_{4}_{5}_{6}_{7}", kind.name,
-                                   element, op.getRows(), op.getColumns(), op.getRhsStep(),
-                                   op.getLhsStepAttr().getInt(), op.getDepthUnit(), streams);
+  std::string name =
+      llvm::formatv("microkernel_{0}_{1}_{2}x{3}_{4}_{5}_{6}_{7}{8}", kind.name, element,
+                    op.getRows(), op.getColumns(), op.getRhsStep(), op.getLhsStepAttr().getInt(),
+                    op.getDepthUnit(), streams, op.getCorrected() ? "_corrected" : "");
   // Standing first, these are quick to find.
   if (auto module = op->getParentOfType<ModuleOp>(); !module.lookupSymbol(name)) {
     auto types = llvm::map_to_vector(arguments, [](Lanes x) { return x.value().getType(); });

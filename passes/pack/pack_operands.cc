@@ -31,8 +31,8 @@ class GemmPacker {
 public:
   GemmPacker(KernelBuilder &k, tile::GemmOp op, const simd::MicrokernelKind &kind)
       : k(k), w(k.w), op(op), kind(kind), tiling(op.getTiling()),
-        element(registerType(elementOf(op.getLhs()))), packing(kind.takesPairs() ? 2 : 1),
-        packedDepth(op.getExtents()[2] / packing), panelWidth(op.getSteps()[1]) {}
+        element(registerType(elementOf(op.getLhs()))), group(kind.group()),
+        packedDepth(op.getExtents()[2] / group), panelWidth(op.getSteps()[1]) {}
 
   void write() {
     // Every strip of rows uses the same block of rhs, so that is packed ahead of their loop.
@@ -48,28 +48,52 @@ public:
     depth = Range::between(w, {shapeOf(op.getRhs())[2], op.getSteps()[2]}, op.getDepthBegin(),
                            op.getDepthEnd());
     prepareRhs();
+    if (op.getShiftsLhs())
+      writeCorrections();
     w.setInsertionPoint(op);
     multiplyStrips();
   }
 
 private:
+  /// An operand as the microkernel takes it, in whole groups of steps.
+  Value factorsOf(bool isLhs) {
+    GraphBuilder b = k.graph();
+    Value x = isLhs ? op.getLhs() : op.getRhs();
+    if (int64_t left = depth.axis.size % group)
+      x = b.pad(x, b.constant(elementOf(x), 0), {0, 0, 0}, {0, 0, group - left}, {0, 0, 0});
+    // Only the low byte is kept, in which adding 128 is also subtracting it.
+    if (isLhs && op.getShiftsLhs())
+      x = b.add(x, b.broadcast(b.constant(elementOf(x), 128), shapeOf(x)));
+    return x;
+  }
+
+  /// The length of the K block, in packed elements.
+  Lanes countSteps() {
+    return divideUnsigned(w.wrap(op.getDepthEnd()) - w.wrap(op.getDepthBegin()) + (group - 1),
+                          w.i64(group));
+  }
+  int64_t depthUnit() const {
+    return std::gcd(
+        std::gcd(llvm::divideCeilSigned(depth.axis.size, group), depth.axis.step / group),
+        simd::MicrokernelKind::kMaxUnroll);
+  }
+
   Memory pack(PackedLayout layout, Packing direction, bool isLhs, int64_t size, int64_t stride,
               int64_t width) {
     Memory buffer = k.scratch(element, size);
-    tile::PackOp::create(w, layout, isLhs ? op.getLhs() : op.getRhs(), op.getBatch(),
-                         isLhs ? op.getRowBegin() : op.getColumnBegin(),
-                         isLhs ? op.getRowEnd() : op.getColumnEnd(), op.getDepthBegin(),
-                         op.getDepthEnd(), buffer.buffer.value(),
-                         Dims{op.getSteps()[isLhs ? 0 : 1], op.getSteps()[2]}, stride, width,
-                         direction != Packing::AcrossDepth, kind.takesPairs());
+    tile::PackOp::create(
+        w, layout, factorsOf(isLhs), op.getBatch(), isLhs ? op.getRowBegin() : op.getColumnBegin(),
+        isLhs ? op.getRowEnd() : op.getColumnEnd(), op.getDepthBegin(), op.getDepthEnd(),
+        buffer.buffer.value(), Dims{op.getSteps()[isLhs ? 0 : 1], op.getSteps()[2]}, stride, width,
+        direction != Packing::AcrossDepth, group);
     return buffer;
   }
 
   /// An rhs that already lies in panels is read where it is.
   void prepareRhs() {
     std::optional<int64_t> stride =
-        kind.takesPairs() ? std::nullopt
-                          : MatrixLayout(k.space, op.getRhs(), k.cpu()).panelStride(panelWidth);
+        group > 1 ? std::nullopt
+                  : MatrixLayout(k.space, op.getRhs(), k.cpu()).panelStride(panelWidth);
     panelStride = stride.value_or((packedDepth + 1) * panelWidth);
     panels =
         stride
@@ -79,10 +103,26 @@ private:
                       w.i64(0)};
   }
 
+  /// Shifting lhs adds to each row of sums what a row of shifted zeros gives. That goes after the
+  /// last step of each panel.
+  void writeCorrections() {
+    Memory zeros = k.scratch(element, 1);
+    Value none = w.i64(0).value(), buffer = panels.memory.buffer.value();
+    simd::storeAt({zeros, w.i64(0)}, w.integer(element, static_cast<int32_t>(0x80808080)));
+    w.loop(w.i64(0), columns.end - columns.begin, 1, [&](Lanes panel) {
+      Lanes start = panel * panelStride;
+      tile::MicrokernelOp::create(w, zeros.buffer.value(), none, none, buffer, start.value(), none,
+                                  buffer, (start + packedDepth * panelWidth).value(), none,
+                                  w.i64(1).value(), countSteps().value(), w.boolean(false).value(),
+                                  Value(), kind.name, /*rows=*/1, panelWidth, /*lhs_step=*/0,
+                                  panelWidth, depthUnit());
+    });
+  }
+
   void multiplyStrips() {
     int64_t stripRows = tiling.getRows(), rowStride = packedDepth + kLhsPadding;
     std::optional<MatrixLayout::Strides> inPlace;
-    if (tiling.getPackLhs() == Packing::None && !kind.takesPairs())
+    if (tiling.getPackLhs() == Packing::None && group == 1)
       inPlace = MatrixLayout(k.space, op.getLhs(), k.cpu()).plainStrides();
     bool isAcross = tiling.getPackLhs() == Packing::AcrossDepth;
     MatrixLayout::Strides strides = inPlace.value_or(
@@ -116,16 +156,13 @@ private:
   void multiply(const Address &lhs, MatrixLayout::Strides strides, const IndexExpr &row,
                 int64_t height, Value stream) {
     int64_t lanes = k.lanesFor(element), left = columns.axis.left();
-    int64_t depthUnit = std::gcd(std::gcd(depth.axis.size, depth.axis.step) / packing,
-                                 simd::MicrokernelKind::kMaxUnroll);
     IndexExpr anyRow = k.unknown(shapeOf(op.getSums())[1]);
     int64_t sumsStride = analyzeAccesses(k.space, op.getSums(), {batch, anyRow, 0})
                              .bulk()
                              ->position.strideIn(anyRow)
                              .value_or(0);
     Address sums = k.addressOf(op.getSums(), {batch, row, columns.start(k.space)});
-    Lanes steps =
-        divideUnsigned(w.wrap(op.getDepthEnd()) - w.wrap(op.getDepthBegin()), w.i64(packing));
+    Lanes steps = countSteps();
     auto call = [&](Lanes firstPanel, Lanes count, int64_t width, Value prefetched) {
       Address rhs = panels + firstPanel * panelStride, out = sums + firstPanel * panelWidth;
       tile::MicrokernelOp::create(
@@ -133,7 +170,7 @@ private:
           rhs.memory.buffer.value(), rhs.position.value(), w.i64(panelStride).value(),
           out.memory.buffer.value(), out.position.value(), w.i64(sumsStride).value(), count.value(),
           steps.value(), op.getAccumulate(), prefetched, kind.name, height, width, strides.depth,
-          panelWidth, depthUnit);
+          panelWidth, depthUnit(), op.getShiftsLhs());
     };
     Lanes whole = columns.wholeEnd() - columns.begin;
     if (columns.axis.wholeGroups() > 0)
@@ -150,7 +187,7 @@ private:
   tile::TilingAttr tiling;
   Type element;
   /// How many steps of the depth share a packed element, and the most of those in a K block.
-  int64_t packing, packedDepth;
+  int64_t group, packedDepth;
   int64_t panelWidth, panelStride = 0;
   IndexExpr batch;
   Range columns, depth;

@@ -26,7 +26,7 @@ GemmTiler::GemmTiler(KernelBuilder &k, const Stage &stage, const GemmView &view,
       firstMatrix(stage.span.first / (view.rows * view.columns)) {
   if (isPacked()) {
     // K blocks are made of vectors that stay within the depth's innermost dimension, if they can.
-    int64_t vector = lanes * (kind.takesPairs() ? 2 : 1);
+    int64_t vector = lanes * kind.group();
     for (depthAxis.step = 4 * vector; depthAxis.step > vector && view.innerDepth % depthAxis.step;)
       depthAxis.step /= 2;
   }
@@ -123,11 +123,12 @@ Value GemmTiler::sumsFor(const Block &block) {
 
 void GemmTiler::writeGemm(const Block &block, const Ends &ends, Value sums, Value stream) {
   Lanes firstRow = block.rows.first(), rowLimit = block.rows.limit();
-  tile::GemmOp::create(
-      w, view.lhs, view.rhs, sums, ends.batch, firstRow.value(), rowLimit.value(), ends.firstColumn,
-      ends.columnLimit, ends.firstStep, ends.stepLimit, (~block.isFirst).value(), stream, tiling,
-      Dims{rowAxis.step, columnAxis.step, depthAxis.step}, extents,
-      isPacked() ? w.getStringAttr(kind.name) : nullptr, isPacked() && scratchSums);
+  tile::GemmOp::create(w, view.lhs, view.rhs, sums, ends.batch, firstRow.value(), rowLimit.value(),
+                       ends.firstColumn, ends.columnLimit, ends.firstStep, ends.stepLimit,
+                       (~block.isFirst).value(), stream, tiling,
+                       Dims{rowAxis.step, columnAxis.step, depthAxis.step}, extents,
+                       isPacked() ? w.getStringAttr(kind.name) : nullptr, isPacked() && scratchSums,
+                       isPacked() && view.shiftsLhs(kind));
 }
 
 void GemmTiler::writeMap(const Block &block, const Ends &ends, Value value, Value place) {

@@ -12,7 +12,7 @@ constexpr int64_t kDepthPerStream = 128;
 constexpr int64_t kFewColumns = 512;
 
 int64_t GemmTiler::prefetchStep(int64_t bytes) const {
-  int64_t steps = view.depth / (kind.takesPairs() ? 2 : 1);
+  int64_t steps = view.depth / kind.group();
   int64_t unroll = simd::MicrokernelKind::unrollFor(columnAxis.step / lanes);
   int64_t trips = steps / kBlocks / unroll * (columnAxis.wholeGroups() / units[2]);
   return std::min(llvm::divideCeilSigned(bytes, std::max<int64_t>(trips, 1)), simd::kCacheLine);

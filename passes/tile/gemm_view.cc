@@ -27,7 +27,8 @@ Value windowsOf(GraphBuilder &b, Value image, ArrayRef<WindowDim> window) {
 } // namespace
 
 GemmView::GemmView(GraphBuilder &b, simd::IndexSpace &space, IsProduct op)
-    : product(op.getProduct()), resultShape(shapeOf(op->getResult(0))) {
+    : product(op.getProduct()), resultShape(shapeOf(op->getResult(0))),
+      lhsFactor(elementOf(product.lhs)), rhsFactor(elementOf(product.rhs)) {
   batch = llvm::product_of(product.batch);
   rows = llvm::product_of(product.rows);
   columns = llvm::product_of(product.columns);
@@ -49,6 +50,7 @@ GemmView::GemmView(GraphBuilder &b, simd::IndexSpace &space, IsProduct op)
   rhs = b.reshape(b.transpose(widen(product.rhs), product.rhsOrder), {batch, columns, depth});
   if (columns == 1 && isa<DotOp>(op)) {
     std::swap(lhs, rhs);
+    std::swap(lhsFactor, rhsFactor);
     std::swap(rows, columns);
   }
 }
@@ -107,18 +109,26 @@ plan::Limits GemmView::demandAlong(Operation *stage, int64_t dim) const {
 }
 
 const simd::MicrokernelKind &GemmView::microkernel(const simd::Cpu &cpu) const {
-  auto both = [&](function_ref<bool(Type)> fits) {
-    return innerDepth % 2 == 0 && fits(elementOf(product.lhs)) && fits(elementOf(product.rhs));
+  // A group of factors is read at once, so only the end of the whole depth may cut it short.
+  auto both = [&](int64_t group, function_ref<bool(Type)> fits) {
+    return (innerDepth % group == 0 || innerDepth == depth) && fits(lhsFactor) && fits(rhsFactor);
   };
+  auto fitsByte = [](Type type) { return type.isInteger() && type.getIntOrFloatBitWidth() <= 8; };
   auto fitsInt16 = [](Type type) {
     return type.isInteger() && type.getIntOrFloatBitWidth() <= (type.isUnsignedInteger() ? 8 : 16);
   };
   simd::Factors factors = simd::Factors::Any;
-  if (elementOf(lhs).isF32() && both([](Type type) { return type.isBF16(); }))
+  if (elementOf(lhs).isF32() && both(2, [](Type type) { return type.isBF16(); }))
     factors = simd::Factors::BFloat16;
-  else if (elementOf(lhs).isInteger(32) && both(fitsInt16))
+  else if (elementOf(lhs).isInteger(32) && both(4, fitsByte))
+    factors = rhsFactor.isUnsignedInteger() ? simd::Factors::UInt8 : simd::Factors::Int8;
+  else if (elementOf(lhs).isInteger(32) && both(2, fitsInt16))
     factors = simd::Factors::Int16;
   return simd::MicrokernelKind::choose(cpu, factors);
+}
+
+bool GemmView::shiftsLhs(const simd::MicrokernelKind &kind) const {
+  return kind.group() == 4 && lhsFactor.isUnsignedInteger() == rhsFactor.isUnsignedInteger();
 }
 
 int64_t rowsPackedTogether(tile::Packing direction, int64_t stripRows) {

@@ -24,6 +24,8 @@ public:
   plan::Limits demandAlong(Operation *stage, int64_t dim) const;
   /// The microkernels that suit the factors.
   const simd::MicrokernelKind &microkernel(const simd::Cpu &cpu) const;
+  /// Whether `kind` takes bytes for lhs whose signedness is not that of the factors.
+  bool shiftsLhs(const simd::MicrokernelKind &kind) const;
 
   /// In the type of the sums.
   Value lhs, rhs;
@@ -38,6 +40,8 @@ private:
 
   Product product;
   Dims resultShape;
+  /// The element types of lhs and rhs before they were widened.
+  Type lhsFactor, rhsFactor;
 };
 
 /// Packing across the depth reads whole vectors of rows, and so takes a few strips at a time.

@@ -92,7 +92,8 @@ private:
                    view.depth,
                    bytes,
                    std::max<int64_t>(rhs.sourceBytes, 1),
-                   std::max(rhs.readCost(rhsRunsAlongDepth), 1.0)};
+                   std::max(rhs.readCost(rhsRunsAlongDepth), 1.0),
+                   view.microkernel(cpu).group()};
     double packedSeconds = model.packedGemmSeconds(
         gemm, rhs.panelStride(cpu.panelWidth(view.columns, bytes)).has_value());
     bool isNarrow = model.dotsGemmSeconds(gemm) < packedSeconds || 2 * view.columns <= lanes;
@@ -165,7 +166,7 @@ private:
     Choice choice{Strategy::Packed,
                   std::min(view.rows, vectors == 1 ? tile::kStripVector : kind.rows),
                   vectors * lanes};
-    int64_t factorBytes = kind.takesPairs() ? bytes / 2 : bytes;
+    int64_t factorBytes = bytes / kind.group();
     // The widest panels push a strip of lhs out of L1 anyway, so longer K blocks cost them nothing.
     bool isWidest = cpu.vectorBytes == 64;
     choice.depth = evenGroup(
@@ -177,7 +178,7 @@ private:
                          16;
     choice.packRhs = choosePacking(rhs, /*transposesAlong=*/true);
     std::optional<MatrixLayout::Strides> strides = lhs.plainStrides();
-    if (!strides || std::abs(strides->depth) * bytes > 64 || variant.packsLhs || kind.takesPairs())
+    if (!strides || std::abs(strides->depth) * bytes > 64 || variant.packsLhs || kind.group() > 1)
       choice.packLhs = choosePacking(lhs);
     int64_t area = scaled(blockBytes, variant.block) / factorBytes;
     // Each block of columns packs lhs anew, which costs more than adding to the sums again.

@@ -28,13 +28,12 @@ public:
   Packer(KernelBuilder &k, tile::PackOp op)
       : k(k), w(k.w), op(op), to(w.wrap(op.getBuffer())), lanes(k.lanesFor(to.element)),
         stride(op.getStrideAttr().getInt()), width(op.getWidthAttr().getInt()),
-        batch(k.space.read(op.getBatch())),
+        group(static_cast<int64_t>(op.getGroup())), batch(k.space.read(op.getBatch())),
         rows(Range::between(w, {shapeOf(op.getSource())[1], op.getSteps()[0]}, op.getRowBegin(),
                             op.getRowEnd())),
         depth(Range::between(w, {shapeOf(op.getSource())[2], op.getSteps()[1]}, op.getDepthBegin(),
                              op.getDepthEnd())) {
-    if (op.getPairs())
-      depth.axis = {depth.axis.size / 2, depth.axis.step / 2};
+    depth.axis = {depth.axis.size / group, depth.axis.step / group};
     run = MatrixLayout(k.space, op.getSource(), k.cpu()).runLength(op.getAlongDepth());
   }
 
@@ -74,23 +73,27 @@ private:
     return w.branch(offset > start, join, [&] { return LanesList{own}; })[0];
   }
 
-  /// The element as it is packed. With pairs, `step` counts those.
+  /// The element as it is packed. `step` counts groups.
   Lanes read(const IndexExpr &row, const IndexExpr &step) {
-    auto number = [&](const IndexExpr &at) { return readSource({batch, row, at}); };
-    if (!op.getPairs())
-      return number(step);
-    auto half = [&](const IndexExpr &at) { return simd::narrowFactor(number(at)); };
+    if (group == 1)
+      return readSource({batch, row, step});
+    auto factor = [&](const IndexExpr &at) {
+      return simd::narrowFactor(readSource({batch, row, at}), group);
+    };
     if (step.width() == 1)
-      return simd::joinPairs(half(step * 2), half(step * 2 + 1), to.element);
-    int64_t count = 2 * step.width();
-    return simd::joinPairs(half(step.uniformPart() * 2 + k.space.lanes(count)).widenTo(count),
-                           to.element);
+      return simd::joinFactors(
+          llvm::map_to_vector(llvm::seq(group),
+                              [&](int64_t i) { return factor(step * group + i); }),
+          to.element);
+    int64_t count = group * step.width();
+    return simd::joinNeighbours(
+        factor(step.uniformPart() * group + k.space.lanes(count)).widenTo(count), to.element);
   }
 
   void packRows() {
     rows.elements().forEach(k.space, [&](const IndexExpr &row, Lanes number, int64_t) {
-      depth.forEach(k.space, [&](const IndexExpr &at, Lanes group, int64_t count) {
-        simd::storeAt({to, number * stride + group * depth.axis.step},
+      depth.forEach(k.space, [&](const IndexExpr &at, Lanes part, int64_t count) {
+        simd::storeAt({to, number * stride + part * depth.axis.step},
                       read(row, at + k.space.lanes(count)).widenTo(count));
       });
     });
@@ -99,7 +102,7 @@ private:
   void packStrips() {
     constexpr int64_t kVector = tile::kStripVector;
     // A row's index arithmetic is repeated for each vector, and so belongs to the outer loop.
-    rows.forEach(k.space, [&](const IndexExpr &first, Lanes group, int64_t count) {
+    rows.forEach(k.space, [&](const IndexExpr &first, Lanes part, int64_t count) {
       depth.elements().forEach(k.space, [&](const IndexExpr &at, Lanes step, int64_t) {
         LanesList vectors;
         for (int64_t row = 0; row < count; row += kVector) {
@@ -112,7 +115,7 @@ private:
           Lanes strip =
               shuffleLanes(vectors[source], vectors[std::min(source + 1, vectors.size() - 1)],
                            llvm::to_vector(llvm::seq(row % kVector, row % kVector + kVector)));
-          Lanes number = group * (rows.axis.step / width) + row / width;
+          Lanes number = part * (rows.axis.step / width) + row / width;
           simd::storeAt({to, number * stride + step * width}, strip);
         }
       });
@@ -161,7 +164,7 @@ private:
   simd::Writer &w;
   tile::PackOp op;
   Memory to;
-  int64_t lanes, stride, width, run = 0;
+  int64_t lanes, stride, width, group, run = 0;
   IndexExpr batch;
   Range rows, depth;
 };

@@ -146,8 +146,8 @@ tile.kernel @k(%x: memref<8xf32>) attributes {read_only = array<i64>, tasks = 1}
 tile.kernel @k(%x: memref<8xf32>) attributes {read_only = array<i64>, tasks = 1} {
   %n = llvm.mlir.constant(1 : i64) : i64
   %t = tile.tensor %x[%n] strides [8, 4, 1] : memref<8xf32> -> tensor<1x2x4xf32>
-  // expected-error @+1 {{can pair only an even depth, in even steps}}
-  tile.pack panels %t[%n, %n : %n, %n : %n] into %x {stride = 0, steps = array<i64: 8, 1>, width = 8, pairs} : tensor<1x2x4xf32> -> memref<8xf32>
+  // expected-error @+1 {{needs a group of 1, 2 or 4 that divides the depth and its step}}
+  tile.pack panels %t[%n, %n : %n, %n : %n] into %x {stride = 0, steps = array<i64: 8, 1>, width = 8, group = 2} : tensor<1x2x4xf32> -> memref<8xf32>
 }
 
 // -----

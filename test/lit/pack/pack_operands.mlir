@@ -39,8 +39,8 @@ func.func @transposed(%a: tensor<96x96xf32>, %b: tensor<96x96xf32>) -> tensor<96
 
 // Narrow integers are packed in pairs.
 // CHECK-LABEL: tile.kernel
-// CHECK:         tile.pack panels {{.*}}pairs
-// CHECK:         tile.pack rows {{.*}}pairs
+// CHECK:         tile.pack panels {{.*}}group = 2
+// CHECK:         tile.pack rows {{.*}}group = 2
 // CHECK:         tile.microkernel "avx2_i16"
 func.func @pairs(%x: tensor<96x96xi8>) -> tensor<96x96xi32> {
   %c = plait.dot %x, %x batch [] x [] contract [1] x [0] : (tensor<96x96xi8>, tensor<96x96xi8>) -> tensor<96x96xi32>
