@@ -524,8 +524,9 @@ def SwapDots : Plait_Pass<"swap-dots"> {
 def ExpandFilterGradients : Plait_Pass<"expand-filter-gradients"> {
   let summary = "Turns a depthwise convolution's filter gradient into reductions that share a pass";
   let description = [{
-    By its formula, each tap of the filter would make a pass of its own over both images. As one
-    reduction of several tensors, the taps share a pass, and threads share its rows.
+    By its formula, each tap of the filter would make a pass of its own over both images. Here the
+    images are cut into blocks, which threads share. The taps of one line of the filter become one
+    reduction of several tensors, and the other lines follow while the block is in the cache.
 
     For example, with types and details left out:
 
@@ -536,7 +537,7 @@ def ExpandFilterGradients : Plait_Pass<"expand-filter-gradients"> {
     becomes:
 
     ```mlir
-    %taps:9 = plait.reduce ...
+    %taps:3 = plait.reduce ...
     %dw = plait.concatenate ...
     ```
   }];

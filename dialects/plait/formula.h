@@ -82,6 +82,8 @@ public:
   Lanes number(Value tensor, const Index &index);
   /// An integer element as an index, clamped to [least, greatest].
   IndexExpr position(Value tensor, const Index &index, int64_t least, int64_t greatest);
+  /// Supplies an element that was computed in another way.
+  void remember(Value tensor, const Index &index, Lanes value);
   Lanes constant(TypedAttr element);
   /// What a scalar body yields for `arguments`, or else the body's values `wanted`.
   LanesList apply(Region &body, ArrayRef<Lanes> arguments, ValueRange wanted = {});
@@ -97,7 +99,6 @@ private:
     Lanes value;
   };
   Lanes lookUp(Value tensor, const Index &index) const;
-  void remember(Value tensor, const Index &index, Lanes value);
 
   DenseMap<std::pair<Value, unsigned>, SmallVector<Known, 1>> known;
   int64_t argumentWidth = 1;

@@ -10,15 +10,6 @@
 namespace mlir::plait {
 namespace {
 
-/// Whether the tensor that `x` is a view of is contiguous along its dimension `dim`.
-bool isContiguousAlong(Value x, int64_t dim) {
-  simd::IndexSpace space;
-  auto at =
-      llvm::map_to_vector<4>(shapeOf(x), [&](int64_t size) { return space.unknown(0, size - 1); });
-  auto [source, place] = followViews(space, x, at);
-  return shapeOf(x)[dim] == 1 || simd::flatten(place, shapeOf(source)).strideIn(at[dim]) == 1;
-}
-
 bool isUsedTransposed(Value x) {
   return llvm::any_of(x.getUsers(), [](Operation *user) {
     return isa<TransposeOp>(user) || (isa<ReshapeOp>(user) && isUsedTransposed(user->getResult(0)));
@@ -70,6 +61,14 @@ Value storeByGroup(GraphBuilder &b, Value x) {
 
 } // namespace
 
+bool isContiguousAlong(Value x, int64_t dim) {
+  simd::IndexSpace space;
+  auto at =
+      llvm::map_to_vector<4>(shapeOf(x), [&](int64_t size) { return space.unknown(0, size - 1); });
+  auto [source, place] = followViews(space, x, at);
+  return shapeOf(x)[dim] == 1 || simd::flatten(place, shapeOf(source)).strideIn(at[dim]) == 1;
+}
+
 void markAsStored(Value x) {
   if (Operation *source = skipReshapes(x).getDefiningOp();
       source && source->getNumOperands() > 0 && isa<HasFormula>(source))
@@ -102,10 +101,11 @@ void storePadding(ConvolutionOp op) {
   SmallVector<WindowDim> window = op.getWindow();
   bool isPadded = window.back().low > 0 || window.back().high > 0;
   int64_t features = shapeOf(op.getLhs())[dim];
-  // A depthwise convolution tests each tap for each vector of features, unless its taps are
-  // unrolled.
-  bool gains =
-      wantsTiles(op) ? features % lanes != 0 : features >= lanes && countReads(op) > 2 * lanes;
+  // A formula tests each tap for each vector of features, unless its taps are unrolled. The strips
+  // of a depthwise convolution share their tests.
+  bool isDepthwise = shapeOf(op.getLhs()).back() == 1 && shapeOf(op).back() == 1;
+  bool gains = wantsTiles(op) ? features % lanes != 0
+                              : !isDepthwise && features >= lanes && countReads(op) > 2 * lanes;
   bool hasGroups = wantsTiles(op) && dim > 0 && shapeOf(op).end()[-2] > 1;
   if (!gains || (!isPadded && !hasGroups && isContiguousAlong(op.getLhs(), dim)))
     return;

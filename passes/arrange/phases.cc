@@ -5,6 +5,7 @@
 // those taps. Neighbouring phases that read the same windows become more features of one
 // convolution.
 #include "passes/arrange/rewrites.h"
+#include "passes/cost/op_costs.h"
 
 #include <numeric>
 
@@ -138,6 +139,11 @@ private:
         typeOf(op).clone(concat(ArrayRef(shape).take_front(spatial + 2), shapeOf(filter).back()));
     Value dense = ConvolutionOp::create(b, type, op.getLhs(), filter, strides, low, high,
                                         Dims(spatial, 1), dilations);
+    // As a formula under the join, each phase would be computed for the positions of all.
+    if (!wantsTiles(dense.getDefiningOp())) {
+      markAsStored(filter);
+      markAsStored(dense);
+    }
     return b.transpose(b.reshape(dense, shape), order);
   }
 

@@ -16,6 +16,8 @@ Value convolveByWinograd(ConvolutionOp op, const simd::Cpu &cpu);
 void storeFeaturesLast(ConvolutionOp op);
 /// Has it stored with its padding too, where a vector would hold several pixels.
 void storePadding(ConvolutionOp op);
+/// Whether the tensor that `x` is a view of is contiguous along its dimension `dim`.
+bool isContiguousAlong(Value x, int64_t dim);
 /// Makes a stage of what computes `x`, unless that is in memory already.
 void markAsStored(Value x);
 

@@ -52,6 +52,20 @@ void KernelBuilder::store(Value place, const Coordinates &at, Lanes value) {
               target.position, value);
 }
 
+void KernelBuilder::prefetch(Value tensor, const Coordinates &at, int64_t ahead) {
+  auto first = llvm::map_to_vector<4>(at, [](const IndexExpr &x) { return x.uniformPart(); });
+  Accesses accesses = analyzeAccesses(space, tensor, at);
+  if (!accesses.bulk())
+    return;
+  Memory memory(w.wrap(accesses.bulk()->tensor.getDefiningOp<tile::TensorOp>().getBuffer()));
+  int64_t bytes = elementBytes(memory.element);
+  if (memory.size * bytes <= 2 * cpu().l2Bytes)
+    return;
+  Address address = addressOf(tensor, first);
+  for (int64_t byte = 0; byte < Index{at}.width() * bytes; byte += simd::kCacheLine)
+    simd::prefetch(address, w.i64(ahead * bytes + byte), /*isFar=*/false);
+}
+
 void eraseUnused(tile::KernelOp kernel) {
   auto sweep = [](auto &self, Block &block) -> void {
     for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {

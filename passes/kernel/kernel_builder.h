@@ -47,6 +47,9 @@ public:
   /// A place is a tile.tensor, or a view of one.
   Address addressOf(Value place, const Coordinates &at) { return emitAddress(emitter, place, at); }
   void store(Value place, const Coordinates &at, Lanes value);
+  /// Prefetches the bulk of what the lanes at `at` read, as it lies `ahead` elements later, if that
+  /// is too large to be in the cache. `at` need not be in bounds.
+  void prefetch(Value tensor, const Coordinates &at, int64_t ahead = 0);
 
   simd::Writer &w;
   simd::IndexSpace space;

@@ -1,6 +1,7 @@
 plait_pass_library(plait_vectorize
   butterfly.cc
   computation.cc
+  depthwise.cc
   gemm.cc
   loop_nest.cc
   merge.cc

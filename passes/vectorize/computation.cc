@@ -39,13 +39,12 @@ int64_t Computation::registers() const {
 }
 
 void Computation::store(Value result, const Coordinates &at, Lanes value) const {
-  k.store(places[cast<OpResult>(result).getResultNumber()], at, value);
+  k.store(placeOf(result), at, value);
 }
 
 Lanes Computation::load(Value result, const Coordinates &at) const {
   // A new emitter knows nothing of what the place held before.
-  return ElementEmitter(k.space, k.w)
-      .element(places[cast<OpResult>(result).getResultNumber()], {at});
+  return ElementEmitter(k.space, k.w).element(placeOf(result), {at});
 }
 
 } // namespace mlir::plait

@@ -35,20 +35,13 @@ int64_t repeatingWidth(ArrayRef<int64_t> divisors, int64_t run, int64_t lanes) {
   return period == 1 || std::min(width, run) > most ? 0 : std::min(width, run);
 }
 
-/// The position of the first lane of vector number `i`, in a row of `run` elements.
-IndexExpr startOfVector(KernelBuilder &k, const IndexExpr &i, int64_t run, int64_t width,
-                        int64_t unit) {
-  if (run % width == 0)
-    return i * width;
-  Lanes start = simd::min(k.space.emit(i * (width / unit)), k.w.i64((run - width) / unit));
-  return k.space.variable(start, 0, (run - width) / unit) * unit;
-}
-
 /// Where the tensors are contiguous along another dimension than their last, reads squares along
 /// that one and transposes them in registers. Returns false if no dimension suits.
-bool emitTransposingLoops(KernelBuilder &k, ValueRange tensors, const Span &span, int64_t lanes,
-                          function_ref<void(const Coordinates &, ArrayRef<Lanes>)> sink) {
-  Value tensor = tensors[0];
+bool emitTransposingLoops(const Computation &stage, ValueRange tensors, const Span &span,
+                          function_ref<Coordinates(Coordinates)> placeOf) {
+  KernelBuilder &k = stage.k;
+  int64_t lanes = stage.lanes();
+  Value tensor = tensors[0], result = stage.ops.back()->getResult(0);
   ArrayRef<int64_t> shape = shapeOf(tensor);
   while (shape.size() > 1 && shape.back() == 1)
     shape = shape.drop_back();
@@ -71,14 +64,17 @@ bool emitTransposingLoops(KernelBuilder &k, ValueRange tensors, const Span &span
   int64_t across = *found;
   // Two squares at a time use up a cache line of the source, while the result is written in order.
   int64_t squares = shape[across] % (2 * side) == side || shape[across] < 2 * side ? 1 : 2;
-  Dims units(shape.drop_back());
-  units[across] = llvm::divideCeilSigned(shape[across], squares * side);
+  // The strips of one matrix follow each other, so each can prefetch the source of the next.
+  Dims units = concat(shape.take_front(across), shape.slice(across + 1, last - across - 1),
+                      llvm::divideCeilSigned(shape[across], squares * side));
+  int64_t line = simd::kCacheLine / elementBytes(elementOf(tensor));
   Memory square = k.scratch(registerType(elementOf(tensor)), side * side);
   int64_t slab = llvm::product_of(shape.drop_front(across)),
           unitsInSlab = llvm::product_of(ArrayRef(units).drop_front(across));
   k.forUnits(span.count / slab * unitsInSlab, [&](const IndexExpr &unit) {
     Coordinates at = simd::unflatten(span.first / slab * unitsInSlab + unit, units);
-    IndexExpr strip = startOfVector(k, at[across], shape[across], squares * side, 1);
+    IndexExpr strip = startOfVector(k, at.pop_back_val(), shape[across], squares * side, 1);
+    at.insert(at.begin() + across, strip);
     at.resize(rankOf(tensor));
     k.space.loop(llvm::divideCeilSigned(shape[last], side), [&](const IndexExpr &i) {
       IndexExpr column = startOfVector(k, i, shape[last], side, 1);
@@ -88,6 +84,7 @@ bool emitTransposingLoops(KernelBuilder &k, ValueRange tensors, const Span &span
           at[last] = column + j;
           simd::store(k.space, square, j * side + k.space.lanes(side),
                       k.emitter.element(tensor, {at}));
+          k.prefetch(tensor, at, line);
         });
         SmallVector<Lanes> vectors;
         for (int64_t j : llvm::seq(side))
@@ -96,7 +93,8 @@ bool emitTransposingLoops(KernelBuilder &k, ValueRange tensors, const Span &span
         at[last] = column + k.space.lanes(side);
         for (int64_t j : llvm::seq(side)) {
           at[across] = strip + s * side + j;
-          sink(at, vectors[j]);
+          stage.store(result, placeOf(at), vectors[j]);
+          k.prefetch(stage.placeOf(result), placeOf(at), 4 * line);
         }
       });
     });
@@ -105,6 +103,14 @@ bool emitTransposingLoops(KernelBuilder &k, ValueRange tensors, const Span &span
 }
 
 } // namespace
+
+IndexExpr startOfVector(KernelBuilder &k, const IndexExpr &i, int64_t run, int64_t width,
+                        int64_t unit) {
+  if (run % width == 0)
+    return i * width;
+  Lanes start = simd::min(k.space.emit(i * (width / unit)), k.w.i64((run - width) / unit));
+  return k.space.variable(start, 0, (run - width) / unit) * unit;
+}
 
 Vectors chooseVectors(KernelBuilder &k, ArrayRef<int64_t> shape, int64_t count, int64_t lanes,
                       int64_t registers, function_ref<Accesses(const IndexExpr &)> analyze) {
@@ -181,15 +187,12 @@ void emitElementLoops(const Computation &stage, ValueRange tensors, const Span &
       coordinate = coordinate + offset;
     return at;
   };
-  auto sink = [&](const Coordinates &at, ArrayRef<Lanes> values) {
-    for (auto [result, value] : llvm::zip_equal(results, values))
-      stage.store(result, placeOf(at), value);
-  };
   auto body = [&](const IndexExpr &position) {
     Index index{simd::unflatten(position, shape)};
-    sink(index.coordinates, llvm::map_to_vector<2>(tensors, [&](Value tensor) {
-           return k.emitter.element(tensor, index);
-         }));
+    LanesList values = llvm::map_to_vector<2>(
+        tensors, [&](Value tensor) { return k.emitter.element(tensor, index); });
+    for (auto [result, value] : llvm::zip_equal(results, values))
+      stage.store(result, placeOf(index.coordinates), value);
   };
   if (countOf(tensors[0]) <= kMaxUnrolledElements && k.parallelTasks() == 1) {
     for (int64_t i : llvm::seq(span.count))
@@ -212,7 +215,7 @@ void emitElementLoops(const Computation &stage, ValueRange tensors, const Span &
         return accesses;
       });
   if (vectors.isContiguous || span.count < 64 ||
-      !emitTransposingLoops(k, tensors, span, lanes, sink))
+      !emitTransposingLoops(stage, tensors, span, placeOf))
     forEachVector(k, span, vectors, k.mayRepeat(), body);
 }
 

@@ -25,6 +25,11 @@ struct Vectors {
 Vectors chooseVectors(KernelBuilder &k, ArrayRef<int64_t> shape, int64_t count, int64_t lanes,
                       int64_t registers, function_ref<Accesses(const IndexExpr &)> analyze);
 
+/// The position of the first lane of vector number `i`, in a row of `run` elements. A ragged last
+/// vector steps back. `unit` divides both `run` and `width`.
+IndexExpr startOfVector(KernelBuilder &k, const IndexExpr &i, int64_t run, int64_t width,
+                        int64_t unit);
+
 /// Visits each position of `span` as a lane, sharing the work between tasks. With `mayRepeat`, a
 /// ragged end steps back and visits some positions twice, which saves writing `body` again.
 void forEachVector(KernelBuilder &k, const Span &span, const Vectors &vectors, bool mayRepeat,

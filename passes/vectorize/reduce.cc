@@ -1,4 +1,5 @@
-// Reductions that are vectorized along what they reduce.
+// Reductions with loops of their own: those that are vectorized along what they reduce, and sums
+// of products that share their factors.
 #include "passes/vectorize/loop_nest.h"
 
 namespace mlir::plait {
@@ -50,7 +51,93 @@ private:
   bool isMax, usesBits;
 };
 
+/// Whether each result is the sum of its own input, which is a product of floats.
+bool areSumsOfProducts(ReduceOp op) {
+  Block &body = op.getBody().front();
+  return llvm::all_of(llvm::seq(op.getNumResults()), [&](unsigned i) {
+    auto sum = body.back().getOperand(i).getDefiningOp<BinaryOp>();
+    auto product = op.getInputs()[i].getDefiningOp<BinaryOp>();
+    return sum && sum.getKind() == BinaryKind::Add && sum.getLhs() == body.getArgument(i) &&
+           sum.getRhs() == body.getArgument(i + op.getNumResults()) && product &&
+           product.getKind() == BinaryKind::Mul &&
+           product.getType() == op.getInputs()[0].getType() &&
+           isa<Float32Type, Float64Type>(elementOf(product));
+  });
+}
+
+/// Where a term of the result's element at `at` lies in the inputs.
+Coordinates placeOfTerm(ReduceOp op, Coordinates at, ArrayRef<IndexExpr> term) {
+  for (auto [dim, coordinate] : llvm::zip_equal(op.getDims(), term))
+    at.insert(at.begin() + dim, coordinate);
+  return at;
+}
+
 } // namespace
+
+// The innermost loop is unrolled, so that a factor that one sum has loaded serves the next sum too.
+bool vectorizeSumsOfProducts(const Computation &stage, ReduceOp op) {
+  constexpr int64_t kMaxUnroll = 8;
+  KernelBuilder &k = stage.k;
+  int64_t count = op.getNumResults(), lanes = stage.lanes();
+  if (count < 2 || op.getDims().empty() || op.countTerms() == 0 || stage.span.count == 0 ||
+      !areSumsOfProducts(op))
+    return false;
+  ArrayRef<int64_t> shape = shapeOf(op.getResult(0));
+  Dims lines = pick(shapeOf(op.getInputs()[0]), op.getDims());
+  auto anyTerm = llvm::map_to_vector(lines, [&](int64_t size) { return k.unknown(size); });
+  // Enough sums for their latency, and for each step a register for either factor.
+  int64_t registers = count <= 4 && k.cpu().vectorRegisters > 16 ? 2 : 1;
+  int64_t most =
+      std::clamp<int64_t>((k.cpu().vectorRegisters / registers - count - 1) / 2, 1, kMaxUnroll);
+  int64_t length = lines.pop_back_val();
+  int64_t unroll = length / llvm::divideCeilSigned(length, most);
+  Vectors vectors =
+      chooseVectors(k, shape, stage.span.count, lanes, registers, [&](const IndexExpr &position) {
+        return analyzeAccesses(k.space, op.getInputs()[0],
+                               placeOfTerm(op, simd::unflatten(position, shape), anyTerm), lanes);
+      });
+  // Terms lie far apart, so they are prefetched. The rows of one matrix of results mostly read the
+  // same memory, as the lines of a filter do.
+  int64_t ahead = llvm::product_of(shape.take_back(2));
+  forEachVector(k, stage.span, vectors, k.mayRepeat(), [&](const IndexExpr &position) {
+    Coordinates at = simd::unflatten(position, shape),
+                later = simd::unflatten(position + ahead, shape);
+    auto addSteps = [&](const IndexExpr &line, const IndexExpr &first, int64_t steps,
+                        ArrayRef<Lanes> carried) {
+      LanesList sums(carried);
+      Coordinates term = simd::unflatten(line, lines);
+      term.emplace_back();
+      for (int64_t step : llvm::seq(steps)) {
+        term.back() = first + step;
+        for (Value factor : op.getInputs().back().getDefiningOp()->getOperands())
+          k.prefetch(factor, placeOfTerm(op, later, term));
+      }
+      for (auto [sum, input] : llvm::zip_equal(sums, op.getInputs()))
+        for (int64_t step : llvm::seq(steps)) {
+          term.back() = first + step;
+          Index index{placeOfTerm(op, at, term)};
+          auto product = input.getDefiningOp<BinaryOp>();
+          Lanes x = k.emitter.element(product.getLhs(), index);
+          sum = mulAdd(x, k.emitter.element(product.getRhs(), index), sum);
+        }
+      return sums;
+    };
+    auto addLine = [&](const IndexExpr &line, ArrayRef<Lanes> carried) {
+      LanesList sums =
+          k.space.loop(length / unroll, carried, [&](const IndexExpr &i, ArrayRef<Lanes> inner) {
+            return addSteps(line, i * unroll, unroll, inner);
+          });
+      return addSteps(line, length - length % unroll, length % unroll, sums);
+    };
+    auto inits = llvm::map_to_vector<2>(op.getInits(), [&](Value init) {
+      return k.emitter.element(init, {}).widenTo(position.width());
+    });
+    LanesList sums = k.space.loop(llvm::product_of(lines), inits, addLine);
+    for (auto [result, sum] : llvm::zip_equal(op.getResults(), sums))
+      stage.store(result, at, sum);
+  });
+  return true;
+}
 
 bool vectorizeRowReduction(const Computation &stage, ReduceOp op) {
   KernelBuilder &k = stage.k;
@@ -62,10 +149,7 @@ bool vectorizeRowReduction(const Computation &stage, ReduceOp op) {
   Dims reduced = pick(shapeOf(input), op.getDims());
   int64_t terms = llvm::product_of(reduced), lanes = stage.lanes();
   auto termAt = [&](const IndexExpr &row, const IndexExpr &term) {
-    Coordinates at = simd::unflatten(row, shapeOf(result)), inner = simd::unflatten(term, reduced);
-    for (auto [dim, coordinate] : llvm::zip_equal(op.getDims(), inner))
-      at.insert(at.begin() + dim, coordinate);
-    return at;
+    return placeOfTerm(op, simd::unflatten(row, shapeOf(result)), simd::unflatten(term, reduced));
   };
   auto read = [&](const IndexExpr &row, const IndexExpr &term) {
     return accumulator.read(input, {termAt(row, term)})[0];

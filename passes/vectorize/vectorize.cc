@@ -69,7 +69,10 @@ void vectorizeComputation(const Computation &stage) {
                             : vectorizeParts(stage, cast<ConcatenateOp>(root));
   if (isLongReduction(root) && vectorizeRowReduction(stage, cast<ReduceOp>(root)))
     return;
-  emitElementLoops(stage, root->getResults(), stage.span);
+  if (auto op = dyn_cast<ReduceOp>(root); op && vectorizeSumsOfProducts(stage, op))
+    return;
+  if (!vectorizeDepthwise(stage))
+    emitElementLoops(stage, root->getResults(), stage.span);
 }
 
 void vectorizeMap(KernelBuilder &k, tile::MapOp op) {

@@ -19,6 +19,7 @@ public:
   /// The element of one of the last op's results, in its place.
   void store(Value result, const Coordinates &at, Lanes value) const;
   Lanes load(Value result, const Coordinates &at) const;
+  Value placeOf(Value result) const { return places[cast<OpResult>(result).getResultNumber()]; }
 
   KernelBuilder &k;
   /// Those that are evaluated, producers first.
@@ -32,6 +33,10 @@ private:
 /// Vectorizes along the reduced dimensions. Returns false, having written nothing, if vectorizing
 /// across the results is better.
 bool vectorizeRowReduction(const Computation &stage, ReduceOp op);
+/// For several sums of products that share their factors. Returns false for any other reduction.
+bool vectorizeSumsOfProducts(const Computation &stage, ReduceOp op);
+/// For a depthwise convolution, and what is fused after it. Returns false for any other stage.
+bool vectorizeDepthwise(const Computation &stage);
 void vectorizeScan(const Computation &stage, ScanOp op);
 void vectorizeScan(const Computation &stage, plan::ScanRunsOp op);
 void vectorizeScatter(const Computation &stage, ScatterOp op);

@@ -1,5 +1,6 @@
 // Products on both sides of every threshold of passes/tile. Elements are small integers, so any
 // order of summing is exact, and one wrong, missing or repeated term shows.
+#include "dialects/simd/cpu.h"
 #include "test/properties/compiled.h"
 
 namespace mlir::plait::properties {
@@ -90,6 +91,49 @@ public:
     return ConvolutionOp::create(b, lhs, rhs, strides, low, high, inputDilation, windowDilation);
   }
 
+  /// Has lines of several strips, and channels of whole and ragged vectors.
+  Value depthwiseConvolution() {
+    if (random.oneIn(4))
+      useNarrowFactors();
+    Dims image{random.between(1, 2)}, filter, strides, low, high, inputDilation, windowDilation;
+    for (int64_t rank = random.between(1, 2); rank > 0; --rank) {
+      image.push_back(rank > 1 ? random.among({1, 5, 8}) : random.among({3, 7, 14, 16, 23, 37}));
+      filter.push_back(random.among({1, 2, 3, 3, 3, 5, 7}));
+      strides.push_back(random.among({1, 1, 1, 2, 3}));
+      low.push_back(random.between(-1, 3));
+      high.push_back(random.between(-1, 3));
+      inputDilation.push_back(random.among({1, 1, 1, 1, 2}));
+      windowDilation.push_back(random.among({1, 1, 1, 2}));
+    }
+    int64_t groups = random.among({4, 8, 9, 16, 24, 32, 41});
+    image.append({groups, 1});
+    filter.append({1, groups, 1});
+    Value lhs = operand(image), rhs = operand(filter);
+    return ConvolutionOp::create(b, lhs, rhs, strides, low, high, inputDilation, windowDilation);
+  }
+
+  /// The window runs along an image that is too large for the cache.
+  Value depthwiseFilterGradient() {
+    element = random.oneIn(4) ? b.getF64Type() : b.getF32Type();
+    int64_t groups = random.among({3, 16, 24, 64}), rank = random.between(1, 2), pixels = groups;
+    Dims image{1}, cotangent, strides, low, high, windowDilation;
+    for (int64_t dim : llvm::seq(rank)) {
+      int64_t taps = dim + 1 < rank ? random.between(1, 3) : random.among({1, 2, 3, 3, 5, 9});
+      cotangent.push_back(rank == 1 ? random.among({50, 263, 600}) : random.among({10, 14, 19}));
+      strides.push_back(random.among({1, 1, 2}));
+      windowDilation.push_back(random.among({1, 1, 2}));
+      low.push_back(random.between(-1, 2));
+      high.push_back(random.between(-1, 2));
+      image.push_back((taps - 1) * strides[dim] + (cotangent[dim] - 1) * windowDilation[dim] + 1 -
+                      low[dim] - high[dim]);
+      pixels *= cotangent[dim];
+    }
+    int64_t batch = 66'000 / pixels + 1;
+    Value lhs = operand(concat(image, {groups, batch}));
+    Value rhs = operand(concat(cotangent, {batch, groups, 1}));
+    return ConvolutionOp::create(b, lhs, rhs, strides, low, high, Dims(rank, 1), windowDilation);
+  }
+
   /// Each window falls between the elements of the dilated image.
   Value convolutionOfHoles() {
     Value lhs = operand({1, 13, 1, 16}), rhs = operand({1, 16, 1, 8});
@@ -101,15 +145,23 @@ public:
       program.addResult(product);
     program.addResult(epilogue(product));
     program.finish();
+    std::vector<std::string> cpus = runnableCpus();
+    if (!factors.empty() && llvm::cantFail(simd::Cpu::named("avx2+avxvnni", 1)).runsOnHost())
+      cpus.insert(cpus.end(), {"host", "avx2+avxvnni"});
     EXPECT_TRUE(compiledEqualsInterpreted(
-        program, name,
-        {.cpu = random.among(runnableCpus()), .threads = random.among({1, 2, 2, 3, 8})}));
+        program, name, {.cpu = random.among(cpus), .threads = random.among({1, 2, 2, 3, 8})}));
   }
 
 private:
   void useNarrowFactors() {
-    factor = program.parseType(random.among({"bf16", "bf16", "i8", "ui8", "i16"}));
-    element = factor.isBF16() ? Type(b.getF32Type()) : b.getI32Type();
+    factors = {b.getBF16Type()};
+    element = b.getF32Type();
+    if (random.oneIn(3))
+      return;
+    factors = {b.getI8Type(), b.getIntegerType(8, /*isSigned=*/false)};
+    if (random.oneIn(4))
+      factors.push_back(b.getI16Type());
+    element = b.getI32Type();
   }
 
   /// Each operand has its dimensions in any order. `annotate` sees it, with their roles.
@@ -136,11 +188,16 @@ private:
   }
 
   Value argument(Type type, ArrayRef<int64_t> shape) {
-    if (factor && type == element)
-      return b.convert(argument(factor, shape), element);
+    if (!factors.empty() && type == element)
+      return b.convert(argument(factors[random.between(0, std::ssize(factors) - 1)], shape),
+                       element);
+    // Integer sums are exact whatever the values, so bytes take their whole range.
+    auto [least, greatest] = factors.size() < 2         ? std::pair(-5, 6)
+                             : type.isUnsignedInteger() ? std::pair(0, 255)
+                                                        : std::pair(-128, 127);
     reference::Literal values(RankedTensorType::get(shape, type));
     for (int64_t i : llvm::seq(values.size()))
-      values.setDouble(i, static_cast<double>(random.between(-5, 6)));
+      values.setDouble(i, static_cast<double>(random.between(least, greatest)));
     return program.addArgument(values);
   }
 
@@ -187,17 +244,23 @@ private:
   Program program;
   Random random;
   GraphBuilder b;
-  Type element, factor;
+  Type element;
+  /// What operands are widened from, if anything.
+  SmallVector<Type> factors;
 };
 
 TEST(Products, Dots) { sweep(&ProductCase::dot, 100); }
 TEST(Products, StreamedDots) { sweep(&ProductCase::streamedDot, 8); }
 TEST(Products, ShardedDots) { sweep(&ProductCase::shardedDot, 50); }
 TEST(Products, Convolutions) { sweep(&ProductCase::convolution, 30); }
+TEST(Products, DepthwiseConvolutions) { sweep(&ProductCase::depthwiseConvolution, 40); }
+TEST(Products, DepthwiseFilterGradients) { sweep(&ProductCase::depthwiseFilterGradient, 10); }
 TEST(Products, ConvolutionsOfHoles) { sweep(&ProductCase::convolutionOfHoles, 6); }
 TEST(Products, WidenedDots) { sweep(&ProductCase::widenedDot, 40); }
 TEST(Products, WidenedConvolutions) { sweep(&ProductCase::widenedConvolution, 15); }
 TEST(SlowProducts, WidenedDots) { sweep(&ProductCase::widenedDot, 600); }
+TEST(SlowProducts, DepthwiseConvolutions) { sweep(&ProductCase::depthwiseConvolution, 400); }
+TEST(SlowProducts, DepthwiseFilterGradients) { sweep(&ProductCase::depthwiseFilterGradient, 100); }
 TEST(SlowProducts, Dots) { sweep(&ProductCase::dot, 2000); }
 TEST(SlowProducts, StreamedDots) { sweep(&ProductCase::streamedDot, 100); }
 TEST(SlowProducts, ShardedDots) { sweep(&ProductCase::shardedDot, 1000); }

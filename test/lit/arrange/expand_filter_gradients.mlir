@@ -1,9 +1,10 @@
 // RUN: plait-opt %s --plait-expand-filter-gradients | FileCheck %s --implicit-check-not=plait.convolution
 // RUN: plait-run %s --random-inputs --verify
 
-// Twelve taps take two passes over the images.
-// CHECK: :9 = plait.reduce {{.*}} dims = [2]
-// CHECK: :3 = plait.reduce {{.*}} dims = [2]
+// The three taps of a line are summed together, in blocks of 10 x 22 pixels and for each of the
+// filter's four lines.
+// CHECK: :3 = plait.reduce {{.*}} dims = [3, 4] : (tensor<18x1x4x10x22x20xf32>
+// CHECK-COUNT-3: plait.reduce {{.*}} dims = [0]
 // CHECK: plait.concatenate
 !image = tensor<1x41x22x20x9xf32>
 !cotangent = tensor<20x22x9x20x1xf32>
