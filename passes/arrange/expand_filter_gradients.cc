@@ -19,6 +19,8 @@ namespace {
 
 /// Each tap of a line is code to compile, and keeps its sum in a register during its pass.
 constexpr int64_t kMaxLineTaps = 64, kMaxTapsPerPass = 8;
+/// Each block has a partial sum for each tap. This bounds their memory, beside the image's.
+constexpr int64_t kMaxTapsPerPixel = 4;
 /// The most groups in a block.
 constexpr int64_t kBlockGroups = 32;
 
@@ -68,6 +70,10 @@ void expand(ConvolutionOp op) {
   GraphBuilder b(op);
   int64_t spatial = rankOf(op) - 3, groups = shapeOf(op).end()[-2];
   ArrayRef<int64_t> taps = shapeOf(op).slice(1, spatial);
+  Dims pixels = concat(shapeOf(op.getRhs())[spatial], shapeOf(op.getRhs()).take_front(spatial));
+  Dims block = chooseBlock(pixels);
+  if (llvm::product_of(taps) > kMaxTapsPerPixel * llvm::product_of(block))
+    return;
   // Both operands become [summed feature, spatial..., group, 1].
   Value image = b.transpose(op.getLhs(), concat(spatial + 2, dimRange(1, spatial + 1), Dims{0}));
   Value weights =
@@ -75,8 +81,6 @@ void expand(ConvolutionOp op) {
   for (Value x : {image, weights})
     if (groups >= CostModel::generic().lanes() && !isContiguousAlong(x, spatial + 1))
       markAsStored(x);
-  ArrayRef<int64_t> pixels = shapeOf(weights).drop_back(2);
-  Dims block = chooseBlock(pixels);
   int64_t blocks = llvm::product_of(pixels) / llvm::product_of(block),
           lines = llvm::product_of(taps.drop_back());
   int64_t width = groups % (kBlockGroups / 2) == 0 ? std::gcd(groups, kBlockGroups) : groups;

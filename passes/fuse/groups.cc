@@ -190,6 +190,9 @@ void Grouper::add(Operation *root) {
       extent.hasProducts = true;
       extent.runs = std::gcd(extent.runs, batch);
       canShare &= isa<DotOp>(op) && batch > 1 && columns > 1;
+    } else if (isa<ConvolutionOp>(op) && rankOf(op->getResult(0)) > 4) {
+      // A block is whole lines of the image, since neighbouring pixels share their loads.
+      extent.runs = std::gcd(extent.runs, llvm::product_of(shapeOf(op->getResult(0)).drop_back(3)));
     }
     for (OpOperand &operand : op->getOpOperands()) {
       Operation *producer = operand.get().getDefiningOp();

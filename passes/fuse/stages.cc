@@ -181,6 +181,11 @@ bool StageChooser::staysInline(Operation *op, ArrayRef<Use> own) {
         return false;
   if (isFree(op))
     return true;
+  // Neighbouring pixels share their loads only where they are computed in their own order.
+  if (auto convolution = dyn_cast<ConvolutionOp>(op);
+      convolution && convolution.countTerms() > 2 &&
+      llvm::any_of(own, [](const Use &use) { return use.path != 0; }))
+    return false;
   double elements = 0;
   Use::Kind kind = Use::Plain;
   for (const Use &use : own) {

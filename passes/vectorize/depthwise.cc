@@ -40,10 +40,10 @@ private:
 
 bool isDepthwise(ConvolutionOp op) {
   ArrayRef<int64_t> filter = shapeOf(op.getRhs());
-  return filter.size() > 3 && filter.back() == 1 && filter.end()[-3] == 1 && filter.end()[-4] > 1 &&
+  return filter.size() > 3 && filter.back() == 1 && filter.end()[-3] == 1 &&
          filter.end()[-4] <= kMaxLineTaps && countOf(op.getLhs()) > 0 &&
          llvm::product_of(op.getInputDilation()) == 1 && !elementOf(op).isInteger(1) &&
-         op.countTerms() > 0 && op.countTerms() <= 2 * kProductBlock;
+         op.countTerms() > 1 && op.countTerms() <= 2 * kProductBlock;
 }
 
 /// The elements at `first` and at the next pixels of its line. Terms are added in the formula's
