@@ -79,7 +79,7 @@ bool vectorizeSumsOfProducts(const Computation &stage, ReduceOp op) {
   constexpr int64_t kMaxUnroll = 8;
   KernelBuilder &k = stage.k;
   int64_t count = op.getNumResults(), lanes = stage.lanes();
-  if (count < 2 || op.getDims().empty() || op.countTerms() == 0 || stage.span.count == 0 ||
+  if (count < 2 || op.getDims().empty() || op.countTerms() < 2 || stage.span.count == 0 ||
       !areSumsOfProducts(op))
     return false;
   ArrayRef<int64_t> shape = shapeOf(op.getResult(0));
